@@ -31,12 +31,39 @@ def melody_of(text, name):
         "0, 440, 0.9\n1e-2, 0, 0.1\n2e-2, 220, 0.9\n3e-2, 880, 0.9\n",
         ",f0,time (ms)\n0,440,0\n1,,10\n2,220,20\n3,880,30\n",
         "0 440\n0.02 220\n0.03 880\n",
+        "0,440,take 1 note\n0.01,0,\n0.02,220,A#3\n0.03,880,A5\n",
+        "0\t440\t0.9\n0.01\t\t0.1\n0.02\t220\t0.9\n0.03\t880\t0.9\n",
+        "0\t\t440\n0.01\t0\n0.02\t220 # low\n0.03\t880\n",
+        "Time (ms)\tF0 (Hz)\n0\t440\n10\t#N/A\n20\t220\n30\t880\n",
+        "time,midi_pitch\n0,69\n0.01,0\n0.02,57\n0.03,81\n",
+        "time,frequency,confidence\n0,440,0.9\n0.01,1900,0.1\n0.02,220,0.9\n0.03,880,0.6\n",
+        "t,hz,confidence,voiced\n0,440,0.4,True\n0.01,99,0.6,False\n0.02,220,1,True\n0.03,880,1,True",
+        "time,f0,confidence\n0,440,0.2\n0.01,nan,0.1\n0.02,220,0.3\n0.03,880,0.6\n",
     ],
 )
 def test_f0_as_tools_save_it(text):
     melody = melody_of(text, "a.F0")
     assert melody.hop == pytest.approx(0.01)
     np.testing.assert_allclose(melody.pitch, [69, NAN, 57, 81])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '0.00,880\n0.01,"1,760.00"\n0.02,"1,760"\n',
+        "0,00;880\n0,01;1.760,00\n0,02;1.760\n",
+        "0,00\t880\n0,01\t1\u00a0760,00\n0,02\t1760\n",
+        "0,00;880\n0,01;1760,000\n0,02;1760\n",
+    ],
+)
+def test_a_whistle_with_thousands_separators(text):
+    np.testing.assert_allclose(melody_of(text, "a.f0").pitch, [81, 93, 93])
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_a_pv_file_in_one_row_is_read_to_its_end(separator):
+    text = separator.join(["60.5", "NA", *["62"] * 20, ""])
+    np.testing.assert_array_equal(melody_of(text, "a.pv").pitch, [60.5, NAN, *[62] * 20])
 
 
 @pytest.mark.parametrize("hop", [128 / 44100, 512 / 44100, 0.032])
@@ -56,6 +83,7 @@ def test_f0_keeps_its_timing_through_rounding_and_missing_rows(hop, omit_unvoice
         "0 \n60.5 \n62 \n",
         "pitch\r\n-1\r\n60,5\r\n\r\n62",
         "nan 60.5 62",
+        "#N/A\n60.5\n62\n",
         "0,60.5,62\n",
         ",pitch\n0,\n1,60.5\n2,62\n",
     ],
@@ -74,6 +102,7 @@ def test_pv_as_tools_save_it(text):
         ("0.5,440\n0.4,440\n", "a.f0", "backwards"),
         ("0,440\n10,440\n20,440\n", "a.f0", "must be seconds"),
         ("440\n441\n", "a.pv", "not hertz"),
+        ("60\n#DIV/0!\n61\n", "a.pv", 'line 2: "#DIV/0!"'),
         ("hello\n", "a.pv", "no rows of numbers"),
     ],
 )
@@ -118,6 +147,12 @@ def test_ambiguous_lists_name_the_cause(text, cause, tmp_path):
         read_song_list(path)
 
 
+def test_a_utf8_list_may_be_mostly_accents_in_either_normal_form(tmp_path):
+    (path := tmp_path / "list.csv").write_bytes("path,title,artist\na,Á þá ég,Be\u0301la".encode())
+    (row,) = read_song_list(path)
+    assert (row.title, row.artist) == ("Á þá ég", "B\u00e9la")
+
+
 def test_exported_text_stays_text():
     stream = io.StringIO()
     write_csv(stream, ["=a"], [["=1+1", " @x", "-2+3", "a;+b", "\t=c", "-3.5", -3, "AC-DC", None]])
@@ -144,8 +179,8 @@ def test_synthesis_has_the_pitch_and_parts_repeated_notes():
     assert np.abs(samples[7940:7980]).max() < np.abs(samples).max() * 0.5
 
 
-@pytest.mark.parametrize("row", ["a.mp3,Катюша", "Катюша.mp3,a"])
+@pytest.mark.parametrize("row", ["a.mp3,Катюша", "Катюша.mp3,a", "a.mp3,a,Катюша"])
 def test_a_list_in_another_code_page_is_refused_and_not_garbled(tmp_path, row):
-    (path := tmp_path / "songs.csv").write_bytes(f"path,title\n{row}".encode("cp1251"))
+    (path := tmp_path / "songs.csv").write_bytes(f"path,title,song\n{row}".encode("cp1251"))
     with pytest.raises(InputError, match=r"line 2.*UTF-8"):
         read_song_list(path)

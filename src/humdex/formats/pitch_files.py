@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from humdex.errors import InputError
-from humdex.formats.columns import read_numbers
+from humdex.formats.columns import Columns, read_columns
 from humdex.formats.content import Piece, Unreadable
 from humdex.formats.limits import MAX_AUDIO_SECONDS, MAX_TABLE_BYTES, check_duration
 from humdex.formats.scores import Doubles
 from humdex.formats.source import Source
-from humdex.melody import Melody, hz_to_semitones
+from humdex.melody import Melody, hz_to_semitones, semitones_to_hz
 
 NAME = "a pitch track"
 SUFFIXES = frozenset({".pv", ".f0"})
@@ -21,6 +21,9 @@ _LONGEST_HOP = 0.9  # from here on the times are frame numbers or milliseconds
 _HIGHEST_PITCH = 136  # 20 kHz
 _TIME_NAME = re.compile(r"time|sec|^t$|^ms$", re.IGNORECASE)
 _HZ_NAME = re.compile(r"freq|hz|f0|pitch", re.IGNORECASE)
+_MIDI_NAME = re.compile(r"midi|semitone", re.IGNORECASE)
+_VOICING_NAMES = (re.compile("^voiced", re.IGNORECASE), re.compile("conf|periodic", re.IGNORECASE))
+_VOICED = 0.5  # of a flag or a probability
 _MILLISECONDS = re.compile(r"(?<![a-z])ms\b|milli", re.IGNORECASE)
 
 
@@ -30,39 +33,52 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> list[Piece | Unreadable]:
     is_pv = source.suffix == ".pv"
-    names, table = read_numbers(source.text(MAX_TABLE_BYTES), lone_column=is_pv)
-    if not table.size:
+    table = read_columns(source.text(MAX_TABLE_BYTES), lone_column=is_pv)
+    if not table.values.size:
         raise InputError("no rows of numbers")
-    melody = _pitch_vector(table) if is_pv else _pitch_track(*_times_and_hz(names, table))
+    melody = _pitch_vector(table) if is_pv else _pitch_track(*_times_and_hz(table))
     if (melody.pitch > _HIGHEST_PITCH).any():
         unit = "MIDI pitch, not hertz" if is_pv else "seconds and hertz"
         raise InputError(f"its pitch is too high to hear: a {source.suffix} file holds {unit}")
     return [Piece(melody)]
 
 
-def _pitch_vector(table: Doubles) -> Melody:
-    if len(table) == 1 or table.shape[1] == 1:
-        pitch = table.ravel()
-    elif table.shape[1] == 2 and (table[1:, 0] > table[:-1, 0]).all():  # numbered rows
-        pitch = table[:, 1]
-    else:
+def _pitch_vector(table: Columns) -> Melody:
+    pitch, width = table[0], table.values.shape[1]
+    if width == 2 and len(pitch) > 1 and (pitch[1:] > pitch[:-1]).all():  # numbered rows
+        pitch = table[1]
+    elif width > 1:
         raise InputError("a .pv file has one MIDI pitch a line; this one has several columns")
     check_duration(len(pitch) * PV_HOP, MAX_AUDIO_SECONDS)
     voiced = np.isfinite(pitch) & (pitch > 0)
     return Melody(np.where(voiced, pitch.clip(max=1e9), np.nan), PV_HOP)
 
 
-def _times_and_hz(names: list[str], table: Doubles) -> tuple[Doubles, Doubles]:
-    if table.shape[1] < 2:
+def _times_and_hz(table: Columns) -> tuple[Doubles, Doubles]:
+    width = table.values.shape[1]
+    if width < 2:
         raise InputError("an .f0 file has two columns, seconds and hertz; this one has one")
-    time, hz, scale = 0, 1, 1.0
-    if len(names) == table.shape[1]:
-        time = next((n for n, name in enumerate(names) if _TIME_NAME.search(name)), 0)
-        named = (n for n, name in enumerate(names) if n != time and _HZ_NAME.search(name))
-        hz = next(named, (time + 1) % len(names))
-        scale = 0.001 if _MILLISECONDS.search(names[time]) else 1
-    rows = table[:, time] >= 0
-    return table[rows, time] * scale, table[rows, hz]
+    names = table.names if len(table.names) == width else []
+
+    def named(*patterns: re.Pattern[str], besides: int = -1) -> int | None:
+        found = (n for p in patterns for n, name in enumerate(names) if p.search(name))
+        return next((n for n in found if n != besides), None)
+
+    time = named(_TIME_NAME) or 0
+    pitch = named(_HZ_NAME, _MIDI_NAME, besides=time)
+    pitch = (time + 1) % width if pitch is None else pitch
+    times, hz = table[time], table[pitch]
+    if names and _MILLISECONDS.search(names[time]):
+        times = times / 1000
+    if names and _MIDI_NAME.search(names[pitch]):
+        hz = semitones_to_hz(np.where(hz > 0, hz.clip(max=2 * _HIGHEST_PITCH), np.nan)).astype(
+            float
+        )
+    # CREPE and its like give a frequency for every frame, and say beside it which to believe.
+    voicing = named(*_VOICING_NAMES, besides=pitch)
+    if voicing is not None and (hz > 0).all():
+        hz = np.where(table.values[:, voicing] < _VOICED, 0, hz)
+    return times[times >= 0], hz[times >= 0]
 
 
 def _pitch_track(times: Doubles, hz: Doubles) -> Melody:

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import TextIO
 
 from humdex.errors import InputError
+from humdex.formats.columns import trimmed
 from humdex.formats.limits import MAX_LIST_BYTES
 from humdex.formats.source import Source
-from humdex.formats.text import is_garbled, printable
+from humdex.formats.text import decode, is_garbled, one_line, printable
 
 _SEPARATORS = ",;\t|"
 _PATH_NAMES = ("path", "filepath", "file path", "file_path", "filename", "file name", "file")
@@ -38,7 +39,8 @@ def read_song_list(path: Path) -> list[ListRow]:
     source = Source.from_path(path)
     if source.size and not source.head_text:
         raise InputError("not a text file: save the list as CSV")
-    text = source.text(MAX_LIST_BYTES)
+    data = source.data(MAX_LIST_BYTES)
+    text, is_utf8 = decode(data), "\ufffd" not in data.decode(errors="replace")
     header_line, separator, names = _header(text)
     rows = []
     for line, cells in _rows(text, separator, after=header_line):
@@ -55,12 +57,11 @@ def read_song_list(path: Path) -> list[ListRow]:
         if not file or "\0" in file:
             raise InputError(f"line {line} has no usable path")
         song = values.pop("song", "")
-        title, artist = (
-            printable(" ".join(values.pop(k, "").split())) for k in ("title", "artist")
-        )
+        title, artist = (one_line(values.pop(k, "")) for k in ("title", "artist"))
         located = _located(file, path.parent)
-        if not text.isascii():
-            _check_legible(line, title, artist, "" if os.path.lexists(located) else located.stem)
+        if not is_utf8:
+            missing = "" if os.path.lexists(located) else located.stem
+            _check_legible(line, song, title, artist, missing)
         rows.append(ListRow(located, song or None, title or None, artist or None, values))
     return rows
 
@@ -77,7 +78,7 @@ def _header(text: str) -> tuple[int, str, list[str]]:
     for line, row in enumerate(text.split("\n", _HEADER_WITHIN_ROWS)[:_HEADER_WITHIN_ROWS], 1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([row[:10_000]], delimiter=separator, skipinitialspace=True))
-            if "path" in (names := _names(_trimmed(cells))):
+            if "path" in (names := _names(trimmed(cells))):
                 if twice := [name for name in names if name and names.count(name) > 1]:
                     raise InputError(f'the header has two columns named "{printable(twice[0])}"')
                 # In a list of paths alone, a comma belongs to a name.
@@ -102,18 +103,11 @@ def _rows(text: str, separator: str, *, after: int) -> Iterator[tuple[int, list[
         for cells in reader:
             if cells and after + reader.line_num > last_line:
                 raise InputError(f"line {line} opens a quote that is never closed")
-            if cells := _trimmed(cells):
+            if cells := trimmed(cells):
                 yield line, cells
             line = after + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line} has an overlong cell, or an unclosed quote") from error
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
 
 
 def _located(file: str, folder: Path) -> Path:

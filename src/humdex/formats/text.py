@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from humdex.formats.limits import MAX_TAG_LENGTH
 
@@ -23,7 +24,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _WEB_SITE = re.compile(r"\W*[\w.-]+\.(com|net|org|info|biz|ru|cn)\W*", re.IGNORECASE)
-_UPPER_HALF = re.compile("[\x80-\xff]")
+_UPPER_HALF = re.compile("[\x80-\xff\ufffd]")  # with those that `printable` has replaced
 
 
 def decode(data: bytes, code_page: str = "cp1252") -> str:
@@ -45,6 +46,11 @@ def printable(text: str) -> str:
     return _UNSAFE.sub("\ufffd", text)
 
 
+def one_line(text: str) -> str:
+    """Printable, with single spaces, and with accents joined to their letters as they are typed."""
+    return printable(unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split())))
+
+
 def is_garbled(text: str) -> bool:
     """Whether another script was read as Western letters, as "Êèíî" for "Кино".
 
@@ -58,7 +64,7 @@ def clean_tag(text: str | None) -> str | None:
     """A title or name on one printable line, or None if it is empty, garbled or a placeholder."""
     if not text:
         return None
-    text = " ".join(text[: 4 * MAX_TAG_LENGTH].replace("\0", " ").split())[:MAX_TAG_LENGTH]
+    text = one_line(text[: 4 * MAX_TAG_LENGTH])[:MAX_TAG_LENGTH]
     words = " ".join(re.findall(r"[^\W_]+", text))
     is_void = _PLACEHOLDER.fullmatch(words) or _WEB_SITE.fullmatch(text) or is_garbled(text)
-    return None if is_void else printable(text)
+    return None if is_void else text
