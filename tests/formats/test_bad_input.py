@@ -89,10 +89,11 @@ def test_a_small_midi_file_loads_no_heavy_library():
 
 
 _VOICES = b'X:2\nP:(AB)2\nV:1 name="a" octave=1\nK:Ddor\nP:A\n[CE]2-[CE]&z/ Z2 (3:2:3a<b\nw:a\n'
+_JUMPS = b'X:3\nK:C\nA|S|:B O|1c!fine!:|2d"D.S. al Coda"||\nP:Coda\ne!D.C.!|]\nV:2\nA|B|c|d|e|\n'
 SEEDS = {
     "a.mid": samples.TUNE_MIDI,
     "a.kar": midi(meta(1, b"@Ta") + meta(5, b"la", 9) * 20, b"\0\xb1\0\x78\0\xc0\1" + note(60)),
-    "a.abc": samples.TUNE_ABC + _VOICES,
+    "a.abc": samples.TUNE_ABC + _VOICES + _JUMPS,
     "a.krn": samples.TUNE_KERN + b"**kern\t**text\n*^\t*\n4c 3%2e\t8r\ta\n*x\t*x\t*+\n",
     "a.xml": samples.TUNE_XML,
     "a.mxl": mxl(samples.TUNE_XML),
@@ -164,6 +165,7 @@ PAST_A_LIMIT = {
     "elements.mxl": (mxl(b"<score-partwise>" + b"<a>" * 5_000_000), "elements"),
     "repeats.xml": (musicxml(xml_note("C4") + _FOR_EVER), "bars"),
     "order.abc": (b"X:1\nP:((((A99)99)99)99)99\nK:C\nP:A\nC", "sections"),
+    "jumps.abc": (b"X:1\nK:C\n" + b"C!D.C.!|" * 201, "200 jumps"),
     "tunes.abc": (b"X:1\nK:C\nC\n" * 20_001, "20,000 tunes"),
     "late.f0": (b"0,440\n0.001,440\n1e12,440\n", "6 hours"),
 }
@@ -224,7 +226,16 @@ def test_mutated_audio_gives_sound_or_an_input_error(container, codec, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("tag", ["For DEMO ONLY", "[mp3-site.example.com]", "Êèíî", "ÔÂÁÁ ÎÒµÄ"])
+@pytest.mark.parametrize(
+    "tag",
+    [
+        "For DEMO ONLY",
+        "[mp3-site.example.com]",
+        "Êèíî",
+        "さくら".encode().decode("latin-1"),
+        "ÔÂÁÁ ÎÒµÄ",
+    ],
+)
 def test_stamps_and_garbled_text_are_no_tags(tag):
     assert clean_tag(tag) is None
 

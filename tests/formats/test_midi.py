@@ -69,6 +69,10 @@ FOUND = {
         + meta(1, b"x")
         + b"\0\x3e\x40\x64\x3e\0\0\xf0\2\1\xf7\0\x40\x40\x64\x40\0"
     ),
+    "ended by all notes off": midi(note(60) + b"\0\x90\x3e\x40\x64\xb0\x7b\0" + note(64)),
+    "all notes off within a note": midi(
+        note(60) + b"\0\x90\x3e\x40\x32\xb0\x7b\0\x32\x80\x3e\0" + note(64)
+    ),
     "smpte time": midi(SCALE, division=-(25 << 8) + 8),
 }
 

@@ -52,6 +52,11 @@ def test_text_as_any_editor_saves_it(data, encoding, line_end):
         ("|:C|1D:|E|", [C, D, C, E]),
         ("|:C|1D:|2E||:F|1G:|2A|]", [C, D, C, E, F, G, F, A]),
         ('"Am"!trill!~C {ag}.D (uEvF) +fermata+G % fade', [C, D, E, F, G]),
+        ("|:C|1D|2E|", [C, D, E]),
+        ("|:C:|2E|", [C, C, E]),
+        ("\u201cAm\u201dc\u2019 \u201cG\u201dD|", [84, D]),
+        ("%%propagate-accidentals octave\n^FFf|F", [66, 66, 77, F]),
+        ("[I:propagate-accidentals not]^FF|", [66, F]),
         ("F[K:G]F|\nK:F\nB", [F, 66, 70]),
         ("CD|\\\nEF|!\nG|", [C, D, E, F, G]),
         ("CD|\n\nEF|\n\nA bad cafe gave me this.", [C, D, E, F]),
@@ -89,6 +94,10 @@ def test_abc_lengths(body, quarters):
         ("D Mixolydian clef=treble", "F", ""),
         ("D Phr ^f", "F", "BE"),
         ("D exp _b", "", "B"),
+        ("edor", "FC", ""),
+        ("B\u266d", "", "BE"),
+        ("G m=d", "F", ""),
+        ("alto", "", ""),
         ("HP", "FC", ""),
         ("bass", "", ""),
         ("none", "", ""),
@@ -104,6 +113,10 @@ def test_abc_rests_overlays_and_default_lengths():
     assert notes_of(abc("z x|Z2|C2&E|D")) == [(5, 6, C), (5, 5.5, E), (6, 6.5, D)]
     assert notes_of("X:1\nM:2/4\nK:C\nC") == [(0, 0.125, C)]
     assert notes_of("T:No number\nQ:3/8=40\nK:C\nC") == [(0, 0.5, C)]
+
+
+def test_a_book_says_how_far_accidentals_reach():
+    assert pitches_of("I:propagate-accidentals octave\n\n" + abc("^FFf|")) == [66, 66, 77]
 
 
 def test_abc_part_order():
@@ -209,6 +222,10 @@ def test_ultrastar_relative_beats_and_duets():
     song = "#BPM:15\n#RELATIVE:yes\nP1\n: 0 1 0 a\n- 2 4\n: 1 1 2 b\nP2\n: 3 1 4 c\nE"
     assert notes_of(song) == [(0, 1, C), (5, 6, D)]
     assert notes_of(song, part=1) == [(3, 4, E)]
+
+
+def test_ultrastar_2_counts_beats_and_not_quarters():
+    assert notes_of("#VERSION:2.0.0\n# BPM : 60\n: 1 2 0 a\nE") == [(1, 3, C)]
 
 
 @pytest.mark.parametrize("name", ["../a.mp3", "/a.mp3", "C:\\a.mp3", "http://a.invalid/a.mp3"])

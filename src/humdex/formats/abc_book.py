@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 
 from humdex.errors import InputError
 from humdex.formats import abc_fields
@@ -15,7 +16,8 @@ from humdex.formats.limits import (
     check_notes,
     file_tally,
 )
-from humdex.formats.notation import Staff, perform, play_out
+from humdex.formats.notation import Staff, perform
+from humdex.formats.repeats import play_out, share_signs
 from humdex.formats.scores import read_each
 from humdex.formats.source import Source
 from humdex.formats.text import printable
@@ -28,6 +30,8 @@ _FIELD = re.compile(r"([A-Za-z+]):(?![|:])\s*(.*)")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _PROSE = re.compile(r"[h-tw]{2}|[aeg][h-tw]")  # letters that are neither notes nor signs
 _MIDI = re.compile(r"%%\s*MIDI\s+(program|channel)\s+(?:\d+\s+)?(\d{1,3})\b")
+_PROPAGATION = re.compile(r"(?:%%|I:)\s*propagate-accidentals\s+(not|octave|pitch)")
+_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""' + "''")
 _ANONYMOUS = re.compile(r"(trad|anon)(\.|itional|ymous)?\W*", re.IGNORECASE)
 _LONGEST_FIELD = 1000
 
@@ -44,6 +48,8 @@ def read(source: Source) -> list[Piece | Unreadable]:
     if not tunes:  # pasted from somewhere, without its X: line
         preface, tunes = "", [preface]
     defaults = dict(re.findall(r"(?m)^([LMC]):(.{0,200})", preface))
+    if stated := _PROPAGATION.search(preface):
+        defaults["I"] = stated[0][2:]
     in_file = file_tally()
     return read_each(tunes, lambda text: _Tune(defaults, in_file).read(text))
 
@@ -61,7 +67,7 @@ class _Tune:
         self.voices: dict[str, Voice] = {}
         self.declared: dict[str, str] = {}
         self.staves: dict[str, Staff] = {}
-        for name in "LM":
+        for name in "LMI":
             self._field(name, defaults.get(name, "").strip())
 
     def read(self, text: str) -> Piece:
@@ -81,27 +87,34 @@ class _Tune:
                 self._music(line)
         if self.in_header:
             raise InputError("an ABC tune needs a K: line")
-        pitched = [voice for voice in self.voices.values() if not voice.is_drum]
-        score = perform(
-            (play_out(voice.finish(), self.order) for voice in pitched), self.staves, self.in_file
-        )
+        voices = [voice.finish() for voice in self.voices.values()]
+        share_signs(voices)
+        pitched = compress(voices, (not voice.is_drum for voice in self.voices.values()))
+        score = perform((play_out(bars, self.order) for bars in pitched), self.staves, self.in_file)
         title, *others = self.titles or [""]
         return Piece(score, title or None, self.composer, tuple(others))
 
     def _music(self, line: str) -> None:
+        if not line.isascii():  # a word processor's quotes would let chord symbols sound
+            line = line.translate(_STRAIGHT_QUOTES)
         if "|" not in line and _PROSE.search(SYMBOL.sub(_keep_notes, line)):
             return
         self.voice.line = []
         for symbol in SYMBOL.finditer(line):
             if symbol.lastgroup == "field":
                 self._field(symbol[0][1], symbol[0][3:-1].strip()[:_LONGEST_FIELD])
-            elif symbol.lastgroup != "silent":
+            elif symbol.lastgroup != "grace":
                 self.symbols += len(symbol[0]) if symbol.lastgroup == "chord" else 1
                 check_notes(self.symbols)
                 self.voice.take(symbol)
+        self.voice.settle_signs()
 
     def _directive(self, line: str) -> None:
-        if not self.in_header and (midi := _MIDI.match(line)):
+        if stated := _PROPAGATION.match(line):
+            for voice in (self.header, *self.voices.values()):
+                voice.propagation = stated[1]
+            self.in_file.add(len(self.voices))
+        elif not self.in_header and (midi := _MIDI.match(line)):
             if midi[1] == "program":
                 self.staves[self.voice.staff].program = min(int(midi[2]), 127)
             else:
@@ -131,6 +144,11 @@ class _Tune:
             for each in self.voices.values():
                 each.start_section(value)
             self.header.bars[0].section = value
+        elif name == "P":
+            voice.mark(value)
+            voice.settle_signs()
+        elif name == "I":
+            self._directive(f"%%{value}")
         elif name == "K":
             self._key(value)
         elif name == "V" and value:
@@ -163,10 +181,8 @@ class _Tune:
             return
         if staff not in self.voices:
             check_count(len(self.voices) + 1, MAX_PARTS, "parts")
-            header = self.header
-            self.voices[staff] = Voice(staff, header.key, header.meter, header.unit, header.shift)
-            self.voices[staff].is_drum = header.is_drum
-            self.voices[staff].bars[0] = replace(header.bars[0], notes=[], tempos=[])
+            first = replace(self.header.bars[0], notes=[], tempos=[], signs=[])
+            self.voices[staff] = replace(self.header, staff=staff, bars=[first], line=[])
             self.staves[staff] = Staff("" if staff.isdigit() else printable(staff))
         self.voice = self.voices[staff]
         self._clef(value)

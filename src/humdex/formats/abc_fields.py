@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 
 from humdex.formats.limits import MAX_BARS, check_count
 from humdex.formats.text import clean_tag
@@ -10,7 +9,7 @@ from humdex.formats.text import clean_tag
 ACCIDENTALS = {"^": 1, "^^": 2, "_": -1, "__": -2, "=": 0}
 _FIFTHS = "FCGDAEB"
 _MODES = {"lyd": 1, "mix": -1, "dor": -2, "m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
-_KEY = re.compile(r"([A-G]|[a-g](?![a-z]{3})(?!lef))([#b]?)\s*([a-zA-Z]*)")
+_KEY = re.compile(r"([A-G]|(?!alto|bass|bari|clef|exp)[a-g])([#b]?)\s*([a-zA-Z]*+(?!=))?")
 _FRACTION = re.compile(r"(\d{1,4})\s*/\s*([1-9]\d{0,3})")
 _ACCENTS = dict(
     zip("`'^~\"cuvH", "\u0300\u0301\u0302\u0303\u0308\u0327\u0306\u030c\u030b", strict=True)
@@ -24,9 +23,9 @@ def key_signature(value: str) -> dict[str, int] | None:
         return {"F": 1, "C": 1}
     if value.lower().startswith("none"):
         return {}
-    if not (key := _KEY.match(value)):
+    if not (key := _KEY.match(value.replace("\u266f", "#").replace("\u266d", "b"))):
         return None
-    mode = key[3].lower()[:3]
+    mode = (key[3] or "").lower()[:3]
     sharps = _FIFTHS.index(key[1].upper()) - 1 + {"#": 7, "b": -7, "": 0}[key[2]]
     sharps += _MODES.get(mode, 0)
     signature = {letter: (sharps - place + 6) // 7 for place, letter in enumerate(_FIFTHS)}
@@ -99,4 +98,4 @@ def text(value: str) -> str | None:
     value = re.sub(r"\{?\\(ss|ae|AE|oe|aa|AA|/o|/O)\}?", lambda m: _LETTERS[m[1]], value)
     value = re.sub(r"""\\([`'^~"cuvH])\{?([a-zA-Z])\}?""", lambda m: m[2] + _ACCENTS[m[1]], value)
     value = re.sub(r"\\([%&\\])", r"\1", value)
-    return clean_tag(unicodedata.normalize("NFC", html.unescape(value)))
+    return clean_tag(html.unescape(value))

@@ -7,13 +7,16 @@ from itertools import groupby
 from humdex.formats import abc_fields
 from humdex.formats.limits import MAX_BARS, check_count
 from humdex.formats.notation import STEPS, Bar, Note, dotted
+from humdex.formats.repeats import read_sign
 
 _LENGTH = r"\d{0,4}(?:/{1,6}\d{0,4})?"
 _NOTE = rf"(\^\^?|__?|=)?([A-Ga-g])([,']*)({_LENGTH})"
 _CHORD_NOTE = re.compile(_NOTE + r"(-?)")
+_JUMP = r"(?i:d\.[cs]\.|da\ capo|dal\ segno|to\ coda)[\w. ]{0,20}"  # not by the standard
 SYMBOL = re.compile(
     rf"""(?P<note>{_NOTE})
-    | (?P<silent>"[^"]*"|![^!\s|\[\]]{{1,30}}!|\+[a-z<>().\d]{{1,30}}\+|\{{[^{{}}|]*\}})
+    | (?P<words>"[^"]*"|[SO]|!(?:[^!\s|\[\]]{{1,30}}|{_JUMP})!|\+(?:[a-z<>().\d]{{1,30}}|{_JUMP})\+)
+    | (?P<grace>\{{[^{{}}|]*\}})
     | (?P<field>\[[A-Za-z]:[^\[\]]*\])
     | (?P<bar>(?::{{0,8}}\[?\|[|\]]*:*|::+|:\])(?:\d(?:[,-]\d)*)?|\[\d(?:[,-]\d)*)
     | (?P<chord>\[[^\[\]|]+\]{_LENGTH}|\+[A-Ga-g^_=,'\d/ ]{{2,40}}\+)
@@ -24,6 +27,7 @@ SYMBOL = re.compile(
     | (?P<overlay>&)""",
     re.VERBOSE,
 )
+_SHORTHANDS = {"S": "segno", "O": "coda"}
 _TUPLET_SPANS = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}  # p notes in the time of how many
 
 
@@ -35,12 +39,14 @@ class Voice:
     unit: float | None = None
     shift: int = 0
     is_drum: bool = False
+    propagation: str = "pitch"
+    """Which later notes of its bar an accidental alters: those of its pitch, octave, or not any."""
     bars: list[Bar] = field(default_factory=lambda: [Bar()])
     line: list[Note] = field(default_factory=list)
     """The notes of the latest line, to which a line of words belongs."""
     offset: float = 0
-    _accidentals: dict[str, int] = field(default_factory=dict)
-    _last: dict[int, Note] = field(default_factory=dict)
+    _accidentals: dict[str | int, int] = field(default_factory=dict, init=False)
+    _last: dict[int, Note] = field(default_factory=dict, init=False)
     """The latest note or chord, by unaltered pitch."""
     _last_length: float = 0
     _next_factor: float = 1
@@ -57,6 +63,8 @@ class Voice:
         kind, text = symbol.lastgroup, symbol[0]
         if kind == "note":
             self._sound([(symbol[2], symbol[3], symbol[4], symbol[5], "")], 1)
+        elif kind == "words":
+            self.mark(_SHORTHANDS.get(text, text.strip('"!+')))
         elif kind == "bar":
             self._bar_line(text)
         elif kind == "chord":
@@ -88,6 +96,16 @@ class Voice:
         elif kind == "overlay":
             self.bars[-1].length = max(self.bars[-1].length, self.offset)
             self.offset = self._last_length = 0
+
+    def mark(self, words: str) -> None:
+        if sign := read_sign(words, self.offset):
+            self.bars[-1].signs.append(sign)
+
+    def settle_signs(self) -> None:
+        """Those with no note after them on their line belong to the bar line before."""
+        signs = self.bars[-1].signs
+        if signs and not self.offset and not self.bars[-1].length:
+            signs[:] = dict.fromkeys(sign._replace(offset=0) for sign in signs)
 
     def start_section(self, label: str) -> None:
         self._close_bar()
@@ -124,9 +142,11 @@ class Voice:
             name = letter.upper()
             octave = (letter != name) + marks.count("'") - marks.count(",")
             natural = 60 + 12 * octave + STEPS[name] + self.shift
-            if sign:
-                self._accidentals[name] = abc_fields.ACCIDENTALS[sign]
-            pitch: float = natural + self._accidentals.get(name, self.key.get(name, 0))
+            scope = name if self.propagation == "pitch" else natural
+            if sign and self.propagation != "not":
+                self._accidentals[scope] = abc_fields.ACCIDENTALS[sign]
+            usual = self._accidentals.get(scope, self.key.get(name, 0))
+            pitch: float = natural + abc_fields.ACCIDENTALS.get(sign, usual)
             if not sign and natural in previous and previous[natural].tied:
                 pitch = previous[natural].pitch  # a tie carries an accidental over the bar line
             note = Note(offset, scale * _length(length), pitch, self.staff, bool(tie))
@@ -135,6 +155,7 @@ class Voice:
             self.line.append(note)
 
     def _close_bar(self) -> None:
+        self.settle_signs()
         bar = self.bars[-1]
         bar.length = max(bar.length, self.offset)
         if bar.length:

@@ -7,6 +7,7 @@ MAX_SCORE_SECONDS = 4 * 3600  # once absurd silences have been shortened
 MAX_NOTES = 500_000  # per tune; a symphony has some 50,000
 MAX_FILE_NOTES = 4_000_000  # MAX_TUNES of 200 notes
 MAX_BARS = 100_000  # per tune, with repeats played out
+MAX_SIGNS = 200  # jumps, segnos, codas and fines, in a tune that has jumps
 MAX_PARTS = 1000  # per tune
 MAX_TUNES = 20_000  # per file; the largest ABC books have a few thousand
 MAX_SCORE_BYTES = 8 << 20  # MIDI, ABC, kern, UltraStar: 16 bytes for each of MAX_NOTES

@@ -28,6 +28,7 @@ TEXT, TRACK_NAME, INSTRUMENT_NAME, LYRIC, END_OF_TRACK, TEMPO = (
 # folder of single tunes would never earn back.
 COMPILE_FROM_BYTES = 12_000
 _UNENDED = -1
+_ALL_SOUND_OFF, _ALL_NOTES_OFF = 120, 123  # controllers; the mode changes above 123 imply it
 
 
 def scan_track(data: bytes, start: int, stop: int) -> tuple[Ints, list[list[int]]]:
@@ -90,6 +91,12 @@ def _scan(data: bytes, at: int, stop: int, notes: Ints, others: Ints) -> tuple[i
                     held[slot] -= 1
                     notes[latest[slot], END] = tick
                 continue
+            if kind == CONTROL and (key == _ALL_SOUND_OFF or key >= _ALL_NOTES_OFF):
+                # Keyboards send these between notes, so a note's own note-off still overrules.
+                for slot in range(first * 128, first * 128 + 128):
+                    note = latest[slot]
+                    if held[slot] and notes[note, END] == _UNENDED and notes[note, START] < tick:
+                        notes[note, END] = tick
             if not (kind == PROGRAM or (kind == CONTROL and key == 0)):
                 continue
         elif status in (SYSEX, 0xF7, 0xFF):

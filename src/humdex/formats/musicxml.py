@@ -12,14 +12,27 @@ from xml.etree.ElementTree import Element
 from humdex.errors import InputError
 from humdex.formats.content import Piece, Unreadable
 from humdex.formats.limits import MAX_BARS, MAX_XML_BYTES, check_count, check_size, file_tally
-from humdex.formats.notation import STEPS, Bar, Note, Staff, dotted, perform, play_out
+from humdex.formats.notation import STEPS, Bar, Note, Sign, Staff, dotted, perform
+from humdex.formats.repeats import (
+    CODA,
+    DA_CAPO,
+    DAL_SEGNO,
+    FINE,
+    JUMPS,
+    SEGNO,
+    TO_CODA,
+    play_out,
+    read_sign,
+)
 from humdex.formats.source import Source
-from humdex.formats.text import clean_tag, printable
+from humdex.formats.text import clean_tag, one_line, printable
 
 NAME = "MusicXML"
 SUFFIXES = frozenset({".musicxml", ".mxl"})
 
 _BEAT_UNITS = {"whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25}
+_SOUNDS = {"dacapo": DA_CAPO, "dalsegno": DAL_SEGNO, "tocoda": TO_CODA}
+_SOUNDS |= {"fine": FINE, "coda": CODA, "segno": SEGNO}
 _LARGEST_NUMBER = 1e9
 _MAX_ELEMENTS = 3_000_000  # a real score takes over 20 bytes an element
 
@@ -122,7 +135,7 @@ class _PartReader:
 
     def __post_init__(self) -> None:
         program = round(_number(self.listing.findtext("midi-instrument/midi-program")))
-        name = printable(" ".join(self.listing.findtext("part-name", "")[:100].split()))
+        name = one_line(self.listing.findtext("part-name", "")[:100])
         self.staff = Staff(name, program - 1 if 1 <= program <= 128 else None)
 
     def read(self, measure: Element, bar: Bar) -> None:
@@ -143,8 +156,13 @@ class _PartReader:
             elif element.tag in ("direction", "sound"):
                 if tempo := _tempo(element):
                     bar.tempos.append((position, tempo))
+                bar.opens_repeat |= any(
+                    s.get("forward-repeat") == "yes" for s in element.iter("sound")
+                )
+                bar.signs += _signs(element, position)
             elif element.tag == "barline":
                 self._barline(element, bar)
+                bar.signs += _signs(element, position)
             bar.length = max(bar.length, position)
 
     def _note(self, note: Element, bar: Bar, onset: float, length: float) -> None:
@@ -183,6 +201,24 @@ class _PartReader:
             if ending.get("type") == "start":
                 turns = re.findall(r"\d{1,2}", ending.get("number", ""))
                 bar.endings = self.endings = frozenset(map(int, turns))
+        if bar.opens_repeat and 1 not in bar.endings:  # a last ending, in which a new repeat begins
+            bar.endings = self.endings = frozenset()
+
+
+def _signs(element: Element, position: float) -> list[Sign]:
+    """As they are to sound, or else as they are printed."""
+    printed = " ".join(
+        part.text or "" if part.tag == "words" else part.tag
+        for part in element.iter()
+        if part.tag in ("words", SEGNO, CODA)
+    )
+    signs = [
+        read_sign(f"{kind} {printed}" if kind in JUMPS else kind, position, name)
+        for sound in (element, *element.findall("sound"))
+        for attribute, kind in _SOUNDS.items()
+        if (name := sound.get(attribute, "no")) != "no"
+    ]
+    return list(filter(None, signs or [read_sign(printed, position)]))
 
 
 def _tempo(element: Element) -> float:

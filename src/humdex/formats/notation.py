@@ -1,16 +1,17 @@
-"""Bars of written music, and how they are played. ABC, MusicXML and kern all come through here.
+"""Bars of written music, and how they are timed. ABC, MusicXML and kern all come through here.
 
 Positions and lengths are in quarter notes.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from humdex.formats.content import Score
-from humdex.formats.limits import MAX_BARS, MAX_NOTES, Tally, check_count
+from humdex.formats.limits import MAX_BARS, MAX_NOTES, Tally
 from humdex.formats.scores import DEFAULT_QUARTER, RawPart, clock, make_score
 
 STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
@@ -29,6 +30,17 @@ class Note:
     sung: bool = False
 
 
+class Sign(NamedTuple):
+    """A jump, or a mark that one goes by. `repeats.read_sign` makes them."""
+
+    kind: str
+    offset: float
+    until: str = ""
+    """What a jump goes on to, if it says so."""
+    name: str = ""
+    """Pairs a jump with one of several segnos."""
+
+
 @dataclass(slots=True)
 class Bar:
     length: float = 0
@@ -42,53 +54,13 @@ class Bar:
     """If it lies under a bracket, the turns on which it is played."""
     section: str | None = None
     """The label of a section that starts here."""
+    signs: list[Sign] = field(default_factory=list)
 
 
 @dataclass
 class Staff:
     name: str = ""
     program: int | None = None
-
-
-def play_out(bars: Sequence[Bar], order: Sequence[str] = ()) -> Iterator[Bar]:
-    """The bars as they are played: sections in `order`, if it names any, and repeats taken."""
-    sections = split_sections(bars)
-    if not any(label in sections for label in order):
-        return _repeated(bars)
-    return (bar for label in [None, *order] for bar in _repeated(sections.get(label, [])))
-
-
-def split_sections(bars: Sequence[Bar]) -> dict[str | None, list[Bar]]:
-    sections: dict[str | None, list[Bar]] = {}
-    label = None
-    for bar in bars:
-        label = bar.section or label
-        sections.setdefault(label, []).append(bar)
-    return sections
-
-
-def _repeated(bars: Sequence[Bar]) -> Iterator[Bar]:
-    last_turn = [0] * (len(bars) + 1)  # the highest under this bracket and those that follow it
-    for at in reversed(range(len(bars))):
-        if bars[at].endings:
-            last_turn[at] = max(*bars[at].endings, last_turn[at + 1])
-    at = start = steps = 0
-    turn = 1
-    while at < len(bars):
-        check_count(steps := steps + 1, MAX_BARS, "bars")
-        bar = bars[at]
-        is_skipped = bar.endings and turn not in bar.endings
-        if at > start and not bar.endings and (bar.opens_repeat or bars[at - 1].endings):
-            start, turn = at, 1
-        at += 1
-        if is_skipped:
-            continue
-        yield bar
-        if bar.plays > 1:
-            if turn < max(bar.plays, last_turn[at - 1]):
-                at, turn = start, turn + 1
-            else:
-                start, turn = at, 1
 
 
 def perform(voices: Iterable[Iterable[Bar]], staves: Mapping[str, Staff], in_file: Tally) -> Score:

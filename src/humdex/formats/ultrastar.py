@@ -16,7 +16,7 @@ from humdex.formats.text import clean_tag, printable
 NAME = "UltraStar"
 SUFFIXES: frozenset[str] = frozenset()  # .txt promises nothing
 
-_HEADER = re.compile(r"^[ \t]*#(\w+)[ \t]*:(.*)", re.MULTILINE)
+_HEADER = re.compile(r"^[ \t]*#[ \t]*(\w+)[ \t]*:(.*)", re.MULTILINE)
 # Freestyle (F) and rap (R, G) notes have no pitch to speak of.
 _NOTE = re.compile(r"[:*]\s*(-?\d{1,9})\s+(\d{1,9})\s+(-?\d{1,3})\s?(.*)")
 _LINE_BREAK = re.compile(r"-\s*(\d{1,9})(?:\s+(\d{1,9}))?")
@@ -37,7 +37,8 @@ def read(source: Source) -> list[Piece | Unreadable]:
     tempo, gap = _number(header, "BPM"), _number(header, "GAP") / 1000
     if tempo < 1:
         raise InputError("an UltraStar song needs a #BPM line with a positive number")
-    beat = 60 / tempo / _BEATS_PER_QUARTER
+    # Until version 2 of the format, #BPM counts quarter notes and not beats.
+    beat = 60 / tempo / (1 if header.get("VERSION", "").startswith("2.") else _BEATS_PER_QUARTER)
     is_relative = header.get("RELATIVE", "").lower() == "yes"
 
     singers: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
