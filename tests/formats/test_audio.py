@@ -185,6 +185,9 @@ def test_a_recording_that_vanishes_is_an_error_and_not_silence(tmp_path):
     [
         lambda x: x.astype(np.float64),
         lambda x: (x * 32767).astype(np.int16),
+        lambda x: (x * 32767).astype(np.int16).tolist(),
+        lambda x: (x * 2**23).astype(np.int32),
+        lambda x: (x * 2**31).astype(np.int32),
         lambda x: (x * 127 + 128).astype(np.uint8),
         lambda x: np.column_stack([x, -x]),
         lambda x: np.stack([x, x]),

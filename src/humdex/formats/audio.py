@@ -53,10 +53,10 @@ class Recording(ChunkedAudio):
     duration: float | None
     """Seconds, as the file states them. Good for a progress bar: it may be missing or wrong."""
 
-    def chunks(self, start: float = 0) -> Iterator[Chunk]:
+    def chunks(self) -> Iterator[Chunk]:
         from humdex.formats import ffmpeg
 
-        yield from ffmpeg.decode(self.source, start)
+        yield from ffmpeg.decode(self.source)
 
 
 def excerpt_wav(path: Path, start: float, seconds: float) -> bytes:

@@ -101,6 +101,9 @@ def audio_from_array(samples: ArrayLike, rate: float) -> Audio:
     channels = np.atleast_2d(array).astype(np.float32)
     if array.dtype.kind != "f":
         half_range = 2.0 ** (8 * min(array.dtype.itemsize, 4) - 1)
+        if array.dtype.kind == "i":  # a list of 16-bit samples becomes 64-bit, and no quieter
+            peak = np.abs(channels).max(initial=0)
+            half_range = next((h for h in (2.0**15, 2.0**23) if peak <= h < half_range), half_range)
         channels = channels / half_range - (array.dtype.kind == "u")
     if not channels.size:
         channels = channels.reshape(1, 0)
