@@ -19,6 +19,10 @@ NAMES = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"]
         "CDEbF#BbB",
         "CDEb F#BbB",
         "do re mib fa# sib ti",
+        "Do Ré Mi\u266d Fa # Sib Si",
+        "C, D, E flat, F-sharp, Bflat, B natural",
+        "['C4', 'D4', 'Eb4', 'F#4', 'Bb4', 'B4']",
+        "C -> D \u2192 Eb / F#.Bb\u2026(B)",
         "\uff23\uff0cD\u00a0Eb\tF#;Bb\u2013B",
     ],
 )
@@ -26,8 +30,9 @@ def test_notes_as_people_type_them(text):
     assert parse_notes(text).notes.pitch.tolist() == [60, 62, 63, 66, 70, 71]
 
 
-def test_octaves_and_lengths():
-    notes = parse_notes("G:1.5 A2:.5 C5 B").notes
+@pytest.mark.parametrize("text", ["G:1.5 A2:.5 C5 B", "G:1,5, A2:0,5,C5,B", "G:3/2 A2:1/2 C5/B"])
+def test_octaves_and_lengths(text):
+    notes = parse_notes(text).notes
     assert notes.pitch.tolist() == [43, 45, 72, 71]
     assert (notes.end - notes.start).tolist() == [0.75, 0.25, 0.5, 0.5]
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from humdex.align.batches import Alignments
 from humdex.align.edit import edit_distance
 from humdex.errors import InputError, LimitError
+from humdex.formats.notation import STEPS as LETTERS
 from humdex.melody import Melody, Notes
 from humdex.methods.base import Corpus, Encoded, Packed, Scores
 from humdex.methods.papers.abstractions import note_onsets
@@ -19,13 +20,22 @@ from humdex.methods.papers.method import CodingMethod
 
 BEAT = 0.5  # seconds; typed text has no tempo, and no method here reads one from it
 MOST_NOTES = 1000
-LETTERS = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
-SYLLABLES = dict(do=0, re=2, mi=4, fa=5, sol=7, so=7, la=9, ti=11, si=11)  # noqa: C408
+NAMES = dict(do=0, re=2, mi=4, fa=5, sol=7, so=7, la=9, ti=11, si=11)  # noqa: C408
+NAMES |= {letter.lower(): step for letter, step in LETTERS.items()}
 STEPS = dict(u=1, up=1, d=-1, down=-1, s=0, same=0, r=0, repeat=0)  # noqa: C408
-SEPARATORS = re.compile(r"[\s,;|/\"'\-\u2010-\u2015\u2018-\u201d\u3001\ufeff]+")
+SEPARATORS = re.compile(
+    r"(?:[\s,;|\"'`()\[\]>\-\u2010-\u2015\u2018-\u201d\u2192\u3001\ufeff]|/(?!\d)|\.(?!\d))+"
+)
+# Each is rewritten in the short form that NOTE expects.
+SPELLINGS = [
+    (r"[\u0300-\u036f\u266e]|[ -]?natural\b", ""),
+    (r" ?[#\u266f]|[ -]?sharp\b", "#"),
+    (r" ?\u266d|[ -]?flat\b", "b"),
+    (r"(:\d+),(?=\d)", r"\1."),
+]
 NOTE = re.compile(
-    rf"(?P<name>{'|'.join(SYLLABLES)}|[a-g])(?P<accidental>##?|bb?)?(?P<octave>[0-9])?"
-    r"(?::(?P<beats>[0-9]*\.?[0-9]+))?",
+    rf"(?P<name>{'|'.join(NAMES)})(?P<accidental>##?|bb?)?(?P<octave>[0-9])?"
+    r"(?::(?P<beats>[0-9]*\.?[0-9]+)(?:/(?P<parts>[1-9][0-9]?))?)?",
     re.IGNORECASE | re.ASCII,
 )
 # Among notes that are run together, only a small b after a capital is a flat.
@@ -56,7 +66,7 @@ def parse_notes(text: str) -> Melody:
         if not (note := NOTE.fullmatch(word)):
             raise InputError(f"{word[:20]!r} is not a note; write them as in C F# Bb4 D:0.5")
         accidental = (note["accidental"] or "").lower()
-        pitch = (LETTERS | SYLLABLES)[note["name"].lower()]
+        pitch = NAMES[note["name"].lower()]
         pitch += accidental.count("#") - accidental.count("b")
         previous = pitches[-1] if pitches else 64
         nearest = previous + (pitch - previous + 5) % 12 - 5
@@ -64,7 +74,7 @@ def parse_notes(text: str) -> Melody:
         if note["octave"] and not anchored:
             pitches, anchored = [earlier + pitch - nearest for earlier in pitches], True
         pitches.append(pitch)
-        beats.append(float(note["beats"] or 1))
+        beats.append(float(note["beats"] or 1) / int(note["parts"] or 1))
         if not 1 / 32 <= beats[-1] <= 32:
             raise InputError(f"{word[:20]!r} must last between 1/32 and 32 beats")
     return _melody(np.array(pitches), np.array(beats))
@@ -82,9 +92,10 @@ def parse_contour(text: str) -> Melody:
 
 
 def _words(text: str) -> list[str]:
-    signs = str.maketrans({"\u266f": "#", "\u266d": "b", "\u266e": None})
-    plain = unicodedata.normalize("NFKC", text).translate(signs)
-    return [word for part in SEPARATORS.split(plain) if (word := part.rstrip("."))]
+    text = unicodedata.normalize("NFKD", text)
+    for spelling, short in SPELLINGS:
+        text = re.sub(spelling, short, text, flags=re.IGNORECASE)
+    return [word for word in SEPARATORS.split(text) if word]
 
 
 def _check_count(count: int, things: str) -> None:
