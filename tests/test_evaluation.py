@@ -53,6 +53,11 @@ def write_task(music, songs, queries):
     return music.folder
 
 
+def test_a_column_is_chosen_in_any_letter_case(music):
+    folder = write_task(music, [(0, "a"), (1, "b")], [(0, "a"), (1, "b")])
+    assert [row.song for row in Task.read(folder).subset(where={"Song": "b"}).queries] == ["b"]
+
+
 def test_ties_count_against_us():
     scores = np.array([3.0, 2, 2, 2, -np.inf])
     assert [rank_of(scores, np.arange(5) == i) for i in range(5)] == [1, 4, 4, 4, None]

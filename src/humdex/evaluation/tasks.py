@@ -39,7 +39,8 @@ class Task:
         """The queries whose columns have the given values; of those, `limit` evenly spaced."""
         queries = self.queries
         for column, value in (where or {}).items():
-            queries = tuple(q for q in queries if {"song": q.song, **q.extra}.get(column) == value)
+            name = column.lower()  # as the header was read
+            queries = tuple(q for q in queries if {"song": q.song, **q.extra}.get(name) == value)
             if not queries:
                 raise UsageError(f"no query of {self.folder.name} has {column}={value}")
         if limit and limit < len(queries):

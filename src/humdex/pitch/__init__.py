@@ -8,7 +8,8 @@ from humdex.errors import UsageError
 from humdex.formats.content import Audio
 from humdex.melody import Melody
 
-# Each is a module of this package with a `VERSION` and an `extract`.
+# Each is a module of this package with an `extract`, and a `VERSION` that rises whenever the output
+# changes, so that a library can tell which lines are old.
 EXTRACTORS = ("voice", "mix", "melodia", "dp")
 QUERY_EXTRACTOR = "voice"
 SONG_EXTRACTOR = "mix"
@@ -19,8 +20,6 @@ class Extractor:
     """A named way to hear the melody in audio."""
 
     name: str
-    version: int
-    """Rises whenever the output changes, so that a library can tell which lines are old."""
     extract: Callable[[Audio], list[Melody]]
     """One or more lines, the likeliest first."""
 
@@ -29,4 +28,4 @@ def get_extractor(name: str) -> Extractor:
     if name not in EXTRACTORS:
         raise UsageError(f"no extractor is called {name!r}; choose from {', '.join(EXTRACTORS)}")
     module = import_module(f"{__name__}.{name}")
-    return Extractor(name, module.VERSION, module.extract)
+    return Extractor(name, module.extract)

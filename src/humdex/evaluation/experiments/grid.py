@@ -181,9 +181,7 @@ def _file_stamp(path: Path) -> tuple[int, int] | None:
 
 def _engine_stamp() -> list[object]:
     """Changes with any code or weights that ranks could depend on: researchers edit baselines."""
-    root = Path(humdex.__file__).parent
-    packages = ("align", "evaluation", "formats", "melody", "methods", "pitch", "weights")
-    files = (path for package in packages for path in (root / package).rglob("*"))
+    files = Path(humdex.__file__).parent.rglob("*")
     return [_file_stamp(path) for path in sorted(files) if path.suffix in (".py", ".onnx")]
 
 

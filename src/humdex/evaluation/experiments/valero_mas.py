@@ -11,6 +11,7 @@ import numpy as np
 from humdex.evaluation.experiments import report
 from humdex.evaluation.experiments.grid import Experiment, Grid, Outcome
 from humdex.evaluation.experiments.plots import plot_stages
+from humdex.evaluation.metrics import Z
 from humdex.evaluation.running import read_queries
 from humdex.melody import Melody
 from humdex.methods import Method, get_method
@@ -126,7 +127,7 @@ def _covers(outcomes: list[Outcome]) -> list[str]:
             np.mean([outcome.reciprocals for outcome in group[name]], axis=0) for group in groups
         )
         gain = recordings - alone
-        margin = 1.96 * gain.std() / np.sqrt(len(gain))
+        margin = Z * gain.std() / np.sqrt(len(gain))
         means = (f"{reciprocals.mean():.3f}" for reciprocals in (alone, songs, recordings))
         rows.append([name, *means, f"{gain.mean():+.3f} ± {margin:.3f}"])
     return [
