@@ -1,12 +1,15 @@
 """What must hold wherever humdex is installed."""
 
+import errno
 import os
 import subprocess
 import sys
 
 from click.testing import CliRunner
+from numba.core.caching import IndexDataCacheFile
 
 from humdex.cli import humdex
+from humdex.jit import kernel
 
 KERNEL = """
 from humdex.cli.shared import explain_waits
@@ -54,6 +57,24 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
     }
     assert python(script, **nowhere).stdout == "42\n"
+
+
+def test_a_cut_off_cache_is_made_again(tmp_path):
+    (script := tmp_path / "script.py").write_text(KERNEL)
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    python(script, **cache)
+    for path in tmp_path.rglob("*.nb[ic]"):
+        path.write_bytes(b"")
+    runs = [python(script, **cache) for _ in range(2)]
+    assert [(run.stdout, bool(run.stderr)) for run in runs] == [("42\n", True), ("42\n", False)]
+
+
+def test_a_kernel_runs_on_a_full_disk(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(IndexDataCacheFile, "save", refuse)
+    assert kernel(lambda x: 2 * x)(21) == 42
 
 
 def completions(line):

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 from humdex.version import __version__
 
@@ -25,14 +25,32 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     # Its cache goes by this name, so an upgrade never runs the last release's code.
     function.__qualname__ += "_" + __version__.replace(".", "_")
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError, AttributeError):  # no folder is writable, or NUMBA_DISABLE_JIT
-        compiled.enable_caching()
+    with suppress(RuntimeError):  # no folder is writable
+        compiled._cache = _Cache(function)
     return cast(Callable[P, R], compiled)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own fails the call on a full disk, and every later one on a file left cut off."""
+
+    def load_overload(self, *arguments: object) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: object) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 @cache
 def _explain_wait() -> None:
-    logging.getLogger(__name__).info("Compiling for this machine. That is normally needed once.")
+    logging.getLogger(__name__).info(
+        "Compiling for this machine: some seconds, normally only once."
+    )
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
