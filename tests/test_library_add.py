@@ -183,7 +183,8 @@ def test_ultrastar_notes_and_their_audio_are_one_song(library, music, order):
 def test_a_messy_folder(library, music):
     for number, name in enumerate([b"caf\xe9.mid", b"caf\xe8.mid", "歌/.38.MID".encode()]):
         music.write(os.fsdecode(name), number)
-    music.write(".Trash-1000/deleted.mid", 9)
+    for name in (".Trash-1000", "$Recycle.Bin", "#snapshot", "System Volume Information"):
+        music.write(f"{name}/deleted.mid", 9)
     (music.folder / "歌" / "loop").symlink_to(music.folder)
     (music.folder / "nowhere").symlink_to("missing")
     os.mkfifo(music.folder / "pipe.mp3")
@@ -205,9 +206,10 @@ def test_a_name_may_begin_with_a_tilde(library, music, monkeypatch):
     assert library.remove("~intro.mid", "x" * 5000) == 1
 
 
-def test_a_library_inside_the_music_is_not_walked(music, reads):
+@pytest.mark.parametrize("name", ["library", ".", "100% #1?"])
+def test_a_library_inside_the_music_is_not_walked(music, reads, name):
     music.fill(1)
-    with Library(music.folder / "library") as library:
+    with Library(music.folder / name) as library:
         add(library, music.folder)
         add(library, music.folder)
     assert reads == ["tune000.mid"]
@@ -317,10 +319,81 @@ def test_a_broken_installation_is_not_held_against_the_files(library, music, mon
     assert add(library, music.folder).counts == {"added": 1}
 
 
-def test_a_retagged_recording_keeps_its_hums(library, music):
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_retagged_recording_keeps_its_hums(library, music, monkeypatch, upgraded):
     write_flac(path := music.folder / "a.flac", music.melody(1), title="Yesterdy", artist="Us")
     add(library, path)
     hum = library.confirm(music.hum(1), "Yesterdy")
+    if upgraded:
+        extract = mix.extract
+        monkeypatch.setattr(mix, "extract", lambda a: [m.resample(0.05) for m in extract(a)])
     write_flac(path, music.melody(1), title="Yesterday", artist="Us")
     add(library, path)
     assert (library.songs(), library.tune(hum.id).title) == (["Us - Yesterday"], "Yesterday")
+
+
+def test_a_retagged_recording_keeps_its_extractor(library, music):
+    for title, extractor in [("Yesterdy", "voice"), ("Yesterday", None)]:
+        write_flac(music.folder / "a.flac", music.melody(1), title=title)
+        assert add(library, music.folder, extractor=extractor).counts == {"added": 1}
+    assert [name.split()[0] for name in library.summary().lines] == ["voice"]
+
+
+def test_a_hum_does_not_pass_to_the_next_tune_of_a_book(library, music):
+    tunes = [f"X:1\nT:{notes}\nK:C\n{notes * 9}|\n\n" for notes in ("CEG", "DAF", "BAG")]
+    (book := music.folder / "book.abc").write_text("".join(tunes))
+    add(library, book)
+    hum = library.confirm(music.hum(0), "CEG")
+    book.write_text("".join(tunes[1:]))
+    add(library, book)
+    assert [tune.title for tune in library.tunes(library.tune(hum.id).song)] == ["CEG"]
+    assert library.search(music.hum(0))[0].title == "CEG"
+
+
+def test_an_add_counts_deleted_files_and_not_moved_ones(library, music):
+    deleted, moved, kept = music.fill(3)
+    add(library, music.folder)
+    deleted.unlink()
+    moved.rename(music.folder / "renamed.mid")
+    assert add(library, kept).missing == 0
+    assert add(library, music.folder).missing == 1
+    assert (library.prune(), add(library, music.folder).missing) == (1, 0)
+
+
+def test_another_drive_in_the_same_place_loses_nothing(library, music):
+    paths = music.fill(3)
+    (music.folder / "desktop.ini").write_text("on every drive")
+    add(library, music.folder)
+    for path in paths:
+        path.unlink()
+    music.write("holiday.mid", 7)
+    assert (library.prune(), library.absent_folders()) == (0, {music.folder: 3})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs names that differ only in spelling")
+@pytest.mark.parametrize("name", ["Caf\xe9.mid", "cafe\u0301.mid"])
+def test_another_spelling_of_a_name_is_the_same_file(library, music, name):
+    add(library, path := music.write("caf\xe9.mid", 0))
+    (respelled := music.folder / name).hardlink_to(path)  # as macOS shows any file
+    assert add(library, respelled).counts == {"moved": 1}
+    assert library.files() == [respelled]
+
+
+def test_relocating_to_the_wrong_folder_changes_nothing(library, music, tmp_path):
+    add(library, paths := music.fill(2))
+    for old in (music.folder, ""):
+        with pytest.raises(UsageError):
+            library.relocate(old, tmp_path)
+    assert library.files() == paths
+
+
+def test_tidying_makes_no_library(library, tmp_path):
+    assert (library.prune(), library.relocate("old", tmp_path), library.remove("a")) == (0, 0, 0)
+    assert not library.folder.exists()
+
+
+def test_slips_of_a_script_are_refused(library):
+    with pytest.raises(UsageError, match="empty"):
+        Library("")
+    with pytest.raises(UsageError, match="list of queries"):
+        library.search_many("hum.wav")

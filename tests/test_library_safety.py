@@ -68,6 +68,21 @@ def test_ctrl_c_ends_with_one_line(music):
 
 
 @posix
+def test_a_worker_is_deaf_to_ctrl_c_from_its_start():
+    blocked = partial(signal.pthread_sigmask, signal.SIG_BLOCK)
+    (in_worker,) = workers.map_in_processes(blocked, [[]], 1)
+    assert signal.SIGINT in in_worker
+    assert signal.SIGINT not in blocked([])
+
+
+@posix
+def test_a_path_like_a_windows_share_opens(tmp_path):
+    shared = database.Database(Path(f"/{tmp_path}"))
+    with closing(shared), shared.writing():
+        assert (tmp_path / database.FILE_NAME).exists()
+
+
+@posix
 def test_a_full_disk(music):
     import resource
 
@@ -173,7 +188,7 @@ def test_another_file_in_the_librarys_place_is_left_alone(library, foreign):
     else:
         library.database.path.write_bytes(b"some notes" * 100)
     before = library.database.path.read_bytes()
-    with pytest.raises(LibraryError):
+    with pytest.raises(LibraryError, match="not a humdex" if foreign else "from a backup"):
         library.set_setting("a", 1)
     assert library.database.path.read_bytes() == before
 

@@ -133,17 +133,41 @@ def _tunes_of_song(db: Connection, song: str) -> list[int]:
 
 def _files_under(db: Connection, path: str) -> list[int]:
     """The file at `path`, or all in the folder."""
-    prefix = os.fsencode(path.rstrip(os.sep) + os.sep)
-    beyond = prefix[:-1] + bytes([prefix[-1] + 1])
     query = "SELECT id FROM files WHERE path = ? OR (path > ? AND path < ?)"
-    return [file for (file,) in db.execute(query, (os.fsencode(path), prefix, beyond))]
+    return [file for (file,) in db.execute(query, (os.fsencode(path), *_bounds(path)))]
+
+
+def _bounds(folder: str) -> tuple[bytes, bytes]:
+    """The paths in a folder sort between these."""
+    prefix = os.fsencode(folder.rstrip(os.sep) + os.sep)
+    return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
 
 
 def missing_files(db: Connection) -> list[int]:
     """Those gone from a folder that is still there."""
-    rows = db.execute("SELECT id, path, root FROM files").fetchall()
-    present = {root for root in {row["root"] for row in rows} if is_mounted(root)}
-    return [row["id"] for row in rows if row["root"] in present and is_gone(row["path"])]
+    absent = absent_roots(db)
+    rows = db.execute("SELECT id, path, root FROM files")
+    return [row["id"] for row in rows if row["root"] not in absent and is_gone(row["path"])]
+
+
+def absent_roots(db: Connection) -> dict[bytes, int]:
+    """The folders that may be on an unplugged drive, each with its number of music files."""
+
+    def is_another(root: bytes) -> bool:
+        """Another drive may have the same letter or mount point."""
+        query = "SELECT path FROM files WHERE is_music AND path > ? AND path < ?"
+        return all(is_gone(path) for (path,) in db.execute(query, _bounds(os.fsdecode(root))))
+
+    roots = db.execute("SELECT root, sum(is_music) FROM files GROUP BY root").fetchall()
+    return {root: n for root, n in roots if not is_mounted(root) or (n > 1 and is_another(root))}
+
+
+def extractor_of(db: Connection, path: str, digest: bytes | str) -> str | None:
+    """The one that made the lines of this content or, if it is new, of the file's last."""
+    query = """SELECT extractor FROM pieces JOIN lines ON piece = pieces.id
+        WHERE digest IN (?1, (SELECT digest FROM files WHERE path = ?2)) ORDER BY digest != ?1"""
+    row = db.execute(query, (digest, os.fsencode(path))).fetchone()
+    return str(row["extractor"]) if row else None
 
 
 def problems(db: Connection) -> list[Problem]:

@@ -1,5 +1,6 @@
 """The SQLite file that holds a library's truth."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar, cast
+from urllib.parse import quote
 
 from humdex.errors import LibraryError
 
@@ -84,6 +86,7 @@ MIGRATIONS = [
     """,
 ]
 FORMAT = len(MIGRATIONS)
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class Database:
@@ -136,6 +139,7 @@ class Database:
                     _migrate(db)
                 self._anchor = self._anchor or self._reader()
                 db.execute("PRAGMA foreign_keys = ON")
+                db.execute("PRAGMA synchronous = FULL")  # the default depends on the build
                 db.execute("BEGIN IMMEDIATE")
                 yield db
                 db.execute("COMMIT")
@@ -163,7 +167,8 @@ class Database:
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         db = sqlite3.connect(
-            f"{self.path.as_uri()}?{mode}",
+            # Not `as_uri`: SQLite refuses the host that it gives a Windows share.
+            f"file:{quote(os.fsencode(self.path), safe='')}?{mode}",
             uri=True,
             timeout=BUSY_SECONDS,
             isolation_level=None,
@@ -197,6 +202,10 @@ class Database:
             yield
         except (sqlite3.DatabaseError, OSError) as error:
             cause = getattr(error, "strerror", None) or error
+            if getattr(error, "sqlite_errorname", "").startswith(_DAMAGED):
+                cause = (
+                    f"{cause}; restore it from a backup, or move it away and add the music again"
+                )
             raise LibraryError(f"cannot {verb} the library {self.path.parent}: {cause}") from error
 
 

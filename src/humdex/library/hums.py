@@ -8,8 +8,8 @@ from humdex.library.catalogue import shown_as
 def hums_of(db: Connection, file: int) -> list[Row]:
     """The hums of the songs that have no file but this one, each beside the file's `own` tune."""
     return db.execute(
-        """SELECT hum.id, own.id AS own, own.song, own.piece, own.labelled FROM tunes AS own
-        JOIN tunes AS hum ON hum.song = own.song AND hum.file IS NULL
+        """SELECT hum.id, own.id AS own, own.song, own.title, own.piece, own.labelled
+        FROM tunes AS own JOIN tunes AS hum ON hum.song = own.song AND hum.file IS NULL
         WHERE own.file = ?1 AND NOT EXISTS
             (SELECT 1 FROM tunes WHERE song = own.song AND file != ?1)""",
         (file,),
@@ -25,8 +25,26 @@ def carry_hums(db: Connection, file: int, hums: list[Row]) -> None:
             ORDER BY tunes.id != ?, song != ?""",
             (file, hum["piece"], hum["own"], hum["song"]),
         ).fetchone()
-        if heir:
+        if heir := heir or _same_recording(db, file, hum["piece"]):
             _rename(db, hum, heir["song"])
+        elif not hum["labelled"]:
+            _set_apart(db, file, hum)
+
+
+def _same_recording(db: Connection, file: int, piece: int) -> Row | None:
+    """By its length, since a newer extractor hears other lines in it."""
+    query = """SELECT song FROM tunes JOIN pieces AS new ON new.id = piece, pieces AS old
+        WHERE file = ? AND old.id = ? AND old.kind = 'recording' AND new.kind = 'recording'
+        AND abs(new.duration - old.duration) < 0.1"""
+    return db.execute(query, (file, piece)).fetchone()  # type: ignore[no-any-return]
+
+
+def _set_apart(db: Connection, file: int, hum: Row) -> None:
+    """If another tune has taken the name of the hum's, as the next does when a book loses one."""
+    query = "SELECT 1 FROM tunes WHERE file = ? AND song = ? AND title != ?"
+    if db.execute(query, (file, hum["song"], hum["title"])).fetchone():
+        song = f"{hum['title']} (once {hum['song']})"
+        db.execute("UPDATE tunes SET song = ? WHERE id = ?", (song, hum["id"]))
 
 
 def leave_hums_to_copies(db: Connection, file: int) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,10 +11,11 @@ from sqlite3 import Connection, Row
 from typing import TYPE_CHECKING
 
 from humdex.formats.tables import ListRow
-from humdex.library import catalogue, store
+from humdex.library import catalogue, index, store
 from humdex.library.analysis import Analysis, Failure, current_version, digest_of, failure_of
 from humdex.library.database import Database
 from humdex.library.hums import gather_hums
+from humdex.library.paths import is_gone
 from humdex.library.records import AddReport, Event, Outcome, Problem
 from humdex.library.walk import Found, Label, find_files
 from humdex.library.workers import BATCH_FILES, Done, Job, run_jobs
@@ -47,22 +48,26 @@ class Ingest:
             known = {os.fsdecode(row["path"]): row for row in db.execute("SELECT * FROM files")}
             sizes = dict(db.execute("SELECT digest, size FROM pieces WHERE digest NOT NULL"))
             stale = self._stale_content(db)
-        due = []
-        for found in self._find(rows):
-            if self._is_due(found, known.get(found.path), stale):
-                due.append(found)
+        files = self._find(rows)
+        due = [
+            found for found in files.values() if self._is_due(found, known.get(found.path), stale)
+        ]
         self._total = sum(found.size for found in due)
         self._analyse(self._group_copies(due, known, sizes, stale), stale)
         if due:
             with self.database.writing() as db:
                 store.drop_unused(db)
                 gather_hums(db)
+        unseen = (known[path] for path in known.keys() - files.keys())
+        self.report.missing = self._count_missing(unseen, files.values())
         return self.report
 
-    def _find(self, rows: Iterable[ListRow]) -> Iterable[Found]:
-        """Each file once."""
+    def _find(self, rows: Iterable[ListRow]) -> dict[str, Found]:
+        """Each file once, by its path."""
         files: dict[str, Found] = {}
-        for found in find_files(rows, outside=self.database.path.parent):
+        # On POSIX, to close any handle of the database would drop this process's locks on it.
+        own = [f"{self.database.path}{suffix}" for suffix in ("", "-wal", "-shm")]
+        for found in find_files(rows, but=[*own, str(self.database.path.with_name(index.FOLDER))]):
             if isinstance(found, Problem):
                 self._tell(found.path, "skipped", (found,))
             elif (first := files.setdefault(found.path, found)) is not found:
@@ -74,27 +79,34 @@ class Ingest:
                 strong, weak = (found, first) if found.named > first.named else (first, found)
                 label = strong.label.over(weak.label)
                 files[found.path] = first._replace(label=label, named=strong.named)
-        return files.values()
+        return files
 
-    def _stale_content(self, db: Connection) -> dict[bytes, str]:
-        """What is to be analysed again, and with which extractor."""
-        stale: dict[bytes, str] = {}
+    def _count_missing(self, unseen: Iterable[Row], files: Collection[Found]) -> int:
+        """Of the files that were once in the folders just walked, and have not moved."""
+        roots = set(map(os.fsencode, {found.root for found in files if not found.named}))
+        ids = [row["id"] for row in unseen if row["root"] in roots and row["is_music"]]
+        query = "SELECT path FROM files WHERE id = ?"
+        with self.database.reading() as db:
+            return sum(is_gone(path) for file in ids for (path,) in db.execute(query, (file,)))
+
+    def _stale_content(self, db: Connection) -> set[bytes]:
+        """What is to be analysed again."""
+        stale: set[bytes] = set()
         if self.retry:
             rows = db.execute("SELECT digest FROM pieces WHERE problem NOT NULL")
-            stale |= {digest: SONG_EXTRACTOR for (digest,) in rows}
+            stale.update(digest for (digest,) in rows)
         if self.extractor or self.refresh:
             current = cache(current_version)
             for digest, kind, extractor, version in db.execute(
                 """SELECT digest, kind, extractor, version FROM pieces
                 JOIN lines ON piece = pieces.id WHERE digest NOT NULL"""
             ):
-                if kind == "recording" and self.extractor not in (None, extractor):
-                    stale[digest] = self.extractor or extractor
-                elif self.refresh and version < current(extractor):
-                    stale[digest] = extractor if extractor in EXTRACTORS else SONG_EXTRACTOR
+                is_replaced = kind == "recording" and self.extractor not in (None, extractor)
+                if is_replaced or (self.refresh and version < current(extractor)):
+                    stale.add(digest)
         return stale
 
-    def _is_due(self, found: Found, row: Row | None, stale: dict[bytes, str]) -> bool:
+    def _is_due(self, found: Found, row: Row | None, stale: set[bytes]) -> bool:
         """Reports the file if it is not."""
         if row is None or not _is_as_stored(found, row) or row["digest"] in stale:
             return True
@@ -102,7 +114,7 @@ class Ingest:
             if not self.retry:
                 self._tell_failure(found, row["problem"], row["is_music"])
             return self.retry
-        old = Label(row["song"], row["title"], row["artist"])
+        old = Label.in_row(row)
         if any(found.label) and found.label.over(old) != old:
             return True
         self._tell(found.path, "unchanged")
@@ -113,7 +125,7 @@ class Ingest:
         due: list[Found],
         known: dict[str, Row],
         sizes: dict[bytes, int],
-        stale: dict[bytes, str],
+        stale: set[bytes],
     ) -> dict[bytes | str, list[Found]]:
         """Commit the files whose content is known, and group the others by their content.
 
@@ -152,12 +164,17 @@ class Ingest:
             commit()
         return groups
 
-    def _analyse(self, groups: dict[bytes | str, list[Found]], stale: dict[bytes, str]) -> None:
+    def _analyse(self, groups: dict[bytes | str, list[Found]], stale: set[bytes]) -> None:
         while groups:
             jobs = {}
-            for key, (first, *_) in groups.items():
-                extractor = self.extractor or (stale.get(key) if isinstance(key, bytes) else None)
-                jobs[Job(first.path, first.size, extractor or SONG_EXTRACTOR)] = key
+            with self.database.reading() as db:
+                for key, (first, *_) in groups.items():
+                    # A recording that is refreshed or retagged is heard as it was before.
+                    former = catalogue.extractor_of(db, first.path, key) or ""
+                    extractor = self.extractor or (
+                        former if former in EXTRACTORS else SONG_EXTRACTOR
+                    )
+                    jobs[Job(first.path, first.size, extractor)] = key
             apart: dict[bytes | str, list[Found]] = {}
             with closing(self._run_jobs(list(jobs))) as batches:
                 for batch in batches:

@@ -14,7 +14,7 @@ from humdex.formats.tables import ListRow, read_song_list
 from humdex.library import catalogue, codec, feedback, index, songs, store
 from humdex.library.analysis import GIVEN, AnalysedPiece
 from humdex.library.database import Database
-from humdex.library.paths import AnyPath, as_path, as_text, canonical, real_path
+from humdex.library.paths import AnyPath, as_path, as_text, canonical, is_gone, real_path
 from humdex.library.query import Query, read_query
 from humdex.library.records import AddReport, Event, Problem, Result, Summary, Tune
 from humdex.library.search import Ranking
@@ -44,13 +44,15 @@ class Library:
     """
 
     def __init__(self, folder: AnyPath | None = None, *, scheduler: str | None = None) -> None:
+        if folder == "":  # an unset variable must not lead to the default library
+            raise UsageError("the library's path is empty")
+        self.folder = real_path(folder or default_folder())
+        self.database = Database(self.folder)
         self._cluster = None
         if scheduler is not None:
             from humdex.library.cluster import Cluster
 
             self._cluster = Cluster(scheduler)
-        self.folder = real_path(folder or default_folder())
-        self.database = Database(self.folder)
         self._snapshots: dict[tuple[type[Method], str], index.Snapshot] = {}
         self._snapshots_lock = threading.Lock()
         self._feedback = feedback.Feedback()
@@ -163,19 +165,35 @@ class Library:
 
     def prune(self) -> int:
         """Forget files that were deleted, but not those of an unplugged drive."""
+        if not self.database.path.exists():
+            return 0
         with self.database.writing() as db:
             removed = store.remove_files(db, catalogue.missing_files(db))
             store.drop_unused(db)
         return removed
+
+    def absent_folders(self) -> dict[Path, int]:
+        """Those that `prune` takes to be on an unplugged drive, each with its number of files."""
+        with self.database.reading() as db:
+            roots = catalogue.absent_roots(db)
+        return {Path(os.fsdecode(root)): count for root, count in roots.items() if count}
 
     def relocate(self, old: AnyPath, new: AnyPath) -> int:
         """Note that the folder `old` is now `new`. Returns how many files that concerns."""
         target = Path(canonical(new))
         if not target.is_dir():
             raise UsageError(f"{new} is not a folder")
+        if not os.fspath(old):
+            raise UsageError("a path is empty")
+        if not self.database.path.exists():
+            return 0
         with self.database.writing() as db:
-            as_typed = store.relocate(db, os.fspath(old), target) if os.fspath(old) else 0
-            return as_typed or store.relocate(db, canonical(old), target)
+            paths = store.relocate(db, os.fspath(old), target)  # as typed: it may be foreign
+            paths = paths or store.relocate(db, canonical(old), target)
+            if paths and all(map(is_gone, paths)):
+                example = os.fsdecode(paths[0])
+                raise UsageError(f"{new} has none of the files of {old}: there is no {example}")
+        return len(paths)
 
     def search(
         self,
@@ -199,6 +217,8 @@ class Library:
         self, queries: Iterable[Query], *, threads: int | None = None, **options: Any
     ) -> Iterator[Result | InputError]:
         """`search` on all cores. Answers come in order; a query that fails gives its error."""
+        if isinstance(queries, str | bytes | os.PathLike):
+            raise UsageError("search_many takes a list of queries; for one, use search")
 
         def attempt(query: Query) -> Result | InputError:
             try:

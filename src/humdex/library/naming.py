@@ -42,7 +42,7 @@ def _write_tunes(db: Connection, file_id: int) -> None:
         if piece["problem"]:
             continue
         recording = _recording(path, piece["audio_file"])
-        given = _label(file).over(_label_of_partner(db, file, recording))
+        given = Label.in_row(file).over(_label_of_partner(db, file, recording))
         made = _made_label(path, piece, numbered=len(pieces) > 1)
         values = (*given.over(made), given.song is not None, recording)
         if (tune := former.pop(piece["id"], None)) is None:
@@ -60,10 +60,6 @@ def _write_tunes(db: Connection, file_id: int) -> None:
     for tune in former.values():
         db.execute("DELETE FROM tunes WHERE id = ?", (tune["id"],))
     carry_hums(db, file_id, hums)
-
-
-def _label(row: Row) -> Label:
-    return Label(row["song"], row["title"], row["artist"])
 
 
 def song_of_tags(title: str, artist: str) -> str:
@@ -87,7 +83,7 @@ def _label_of_partner(db: Connection, file: Row, recording: bytes | None) -> Lab
         row = db.execute(
             "SELECT * FROM tunes WHERE recording = ? ORDER BY id", (file["path"],)
         ).fetchone()
-    return _label(row) if row else Label()
+    return Label.in_row(row) if row else Label()
 
 
 def _recording(score: Path, name: bytes | None) -> bytes | None:

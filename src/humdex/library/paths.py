@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from os.path import expanduser, isdir, realpath
 from pathlib import Path
 
@@ -31,6 +32,17 @@ def is_gone(path: bytes) -> bool:
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False
+
+
+def is_respelled(old: bytes, new: bytes) -> bool:
+    """One file, where the system ignores letter case or how accents are composed, as macOS does."""
+    paths = [Path(os.fsdecode(path)) for path in (old, new)]
+    if len({unicodedata.normalize("NFC", str(path)).casefold() for path in paths}) > 1:
+        return False
+    try:
+        return os.path.samestat(*(path.lstat() for path in paths))
+    except OSError:
+        return False
 
 
 def is_mounted(folder: bytes) -> bool:

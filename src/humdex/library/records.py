@@ -132,6 +132,8 @@ class AddReport:
     counts: Counter[Outcome] = field(default_factory=Counter)
     """Files by outcome. "ignored" ones are no music."""
     problems: list[Problem] = field(default_factory=list)
+    missing: int = 0
+    """How many files are gone from the folders. They stay in the library until `prune`."""
 
     @property
     def indexed(self) -> int:

@@ -11,7 +11,7 @@ from humdex.library import codec
 from humdex.library.analysis import AnalysedPiece, Analysis, Failure
 from humdex.library.hums import leave_hums_to_copies
 from humdex.library.naming import partners_of, update_tunes
-from humdex.library.paths import as_text, is_gone, is_mounted
+from humdex.library.paths import as_text, is_gone, is_mounted, is_respelled
 from humdex.library.records import Outcome
 from humdex.library.walk import Found, Label
 
@@ -62,12 +62,13 @@ def put_file(db: Connection, found: Found, digest: bytes) -> Outcome:
         for copy in db.execute("SELECT * FROM files WHERE digest = ? ORDER BY id", (digest,)):
             # A song on an unplugged drive is not given up for another label's sake.
             same_song = not copy["song"] or found.label.song in (None, copy["song"])
-            if is_gone(copy["path"]) and (same_song or is_mounted(copy["root"])):
+            has_left = is_gone(copy["path"]) and (same_song or is_mounted(copy["root"]))
+            if has_left or is_respelled(copy["path"], path):
                 _move(db, copy["id"], path, os.fsencode(found.root))
                 outcome = "moved"
                 break
     elif row["digest"] == digest and (row["mtime"] is not None or row["problem"]):
-        old = Label(row["song"], row["title"], row["artist"])
+        old = Label.in_row(row)
         outcome = "unchanged" if found.label.over(old) == old else "relabelled"
     file = _upsert_file(db, found)
     db.execute(
@@ -156,8 +157,8 @@ def drop_unused(db: Connection) -> None:
     )
 
 
-def relocate(db: Connection, old: str, new: Path) -> int:
-    """`old` may be a path of another system. Returns how many files were under it."""
+def relocate(db: Connection, old: str, new: Path) -> list[bytes]:
+    """`old` may be a path of another system. Returns the new paths of the files under it."""
     flavour = PureWindowsPath if PureWindowsPath(old).drive else PurePosixPath
 
     def moved(stored: bytes) -> bytes | None:
@@ -175,7 +176,7 @@ def relocate(db: Connection, old: str, new: Path) -> int:
         _move(db, row["id"], path, moved(row["root"]) or os.fsencode(new))
     for row, _ in moves:
         update_tunes(db, row["id"])
-    return len(moves)
+    return [path for _, path in moves]
 
 
 def copy_recordings(db: Connection, source: Connection) -> None:

@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -10,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple, TypeVar
 
@@ -147,11 +149,19 @@ class Pool:
             self._executors[thread] = ProcessPoolExecutor(
                 1, initializer=_prepare_worker, initargs=(self._lifeline,), env=_ENVIRONMENT
             )
+            _shield_children()
             try:
                 self._executors[thread].submit(int).result()
             except BrokenExecutor as error:  # no file is to blame
                 raise LibraryError("cannot start a worker process") from error
         return self._executors[thread]
+
+
+def _shield_children() -> None:
+    """A process that this thread starts hears no Ctrl-C, not even while it is starting."""
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # loky would later, and that unblocks the signal
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _patience(job: Job) -> float:
