@@ -162,7 +162,7 @@ def absent_roots(db: Connection) -> dict[bytes, int]:
     return {root: n for root, n in roots if not is_mounted(root) or (n > 1 and is_another(root))}
 
 
-def extractor_of(db: Connection, path: str, digest: bytes | str) -> str | None:
+def extractor_of(db: Connection, path: str, digest: bytes | None) -> str | None:
     """The one that made the lines of this content or, if it is new, of the file's last."""
     query = """SELECT extractor FROM pieces JOIN lines ON piece = pieces.id
         WHERE digest IN (?1, (SELECT digest FROM files WHERE path = ?2)) ORDER BY digest != ?1"""

@@ -170,7 +170,8 @@ class Ingest:
             with self.database.reading() as db:
                 for key, (first, *_) in groups.items():
                     # A recording that is refreshed or retagged is heard as it was before.
-                    former = catalogue.extractor_of(db, first.path, key) or ""
+                    digest = key if isinstance(key, bytes) else None
+                    former = catalogue.extractor_of(db, first.path, digest) or ""
                     extractor = self.extractor or (
                         former if former in EXTRACTORS else SONG_EXTRACTOR
                     )
