@@ -1,17 +1,19 @@
 """A dozen public-domain tunes, and a synthesised hum of one of them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from humdex.errors import HumdexError
 from humdex.formats import write_melody
 from humdex.formats.synthesis import synthesise, wav_bytes
 from humdex.formats.tables import ListRow
-from humdex.library import Library
+from humdex.library import Library, read_melody
 from humdex.melody import Melody, Notes
+from humdex.methods import get_method, pack
 
 # Title: quarter notes a minute, and notes as name, octave and, after a colon, length in quarters.
 TUNES = {
@@ -135,3 +137,11 @@ def synthesised_hum(title: str = HUMMED, which: slice = HUMMED_NOTES, *, seed: i
     vibrato, sag = 0.15 * np.sin(2 * np.pi * 5.5 * sung.times), -0.04 * sung.times
     samples = synthesise(Melody((sung.pitch + vibrato + sag).astype(np.float32), sung.hop), RATE)
     return wav_bytes(samples + random.normal(0, 0.005, len(samples)).astype(np.float32), RATE)
+
+
+def warm_up(library: Library) -> None:
+    """Load the index, the networks and the kernels, and compile those if this is the first time."""
+    hum, method = read_melody(synthesised_hum()), get_method()
+    method.compare(hum, pack([method.encode(hum)]))  # even if the library is still empty
+    with suppress(HumdexError):
+        library.search(hum)

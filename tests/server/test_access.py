@@ -1,16 +1,18 @@
+import asyncio
 import shutil
 import signal
 import socket
 import ssl
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 from test_cli import run
 
 from humdex import UsageError
-from humdex.server import Server, running
+from humdex.server import Server, create_app, running
 from humdex.server.access import is_loopback
 
 
@@ -46,6 +48,18 @@ def test_a_token_is_needed_for_everything(serve):
     assert (entry.headers["location"], "HttpOnly" in entry.headers["set-cookie"]) == ("/", True)
     assert client.get("/api/health").status_code == 200
     assert client.get("/api/health", headers={"Origin": "http://other.example"}).status_code == 403
+
+
+@pytest.mark.parametrize(("caller", "status"), [("192.0.2.1", 403), ("::ffff:127.0.0.1", 200)])
+def test_without_a_token_another_server_or_a_proxy_opens_nothing(library, client, caller, status):
+    async def ask_in_process():
+        transport = httpx.ASGITransport(create_app(library), client=(caller, 1))
+        async with httpx.AsyncClient(transport=transport) as own:
+            return await own.get("http://localhost/api/songs")
+
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running in this one
+        assert thread.submit(asyncio.run, ask_in_process()).result().status_code == status
+    assert client.get("/api/songs", headers={"X-Forwarded-For": caller}).status_code == status
 
 
 def test_any_other_address_gets_a_token(library, monkeypatch):
@@ -88,7 +102,7 @@ def test_https(serve, tmp_path):
 
 def test_a_port_in_use_is_explained():
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "cannot listen" in run("serve", "--port", taken.getsockname()[1], code=1).stderr
+        assert "--port" in run("serve", "--port", taken.getsockname()[1], code=1).stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl-C as a signal")

@@ -140,6 +140,14 @@ def test_uploads_are_indexed_under_harmless_names_and_removed(client, library, m
     assert own.path.exists()
 
 
+def test_the_users_own_uploads_folder_is_left_alone(client, library, music):
+    (own := library.folder / "uploads" / "1" / "own.mid").parent.mkdir(parents=True)
+    library.add(music.write("own.mid", 0).rename(own), workers=0)
+    upload(client, ("four.abc", TUNE_ABC))
+    assert client.delete(f"/api/songs/{library.tunes(str(own))[0].id}").json() == {"removed": 1}
+    assert list(own.parent.iterdir()) == [own]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_paths_need_not_be_text(client, library, music):
     music.write(os.fsdecode(b"caf\xe9.mid"), 1)

@@ -26,7 +26,7 @@ _HEADERS = {
 
 def is_loopback(host: str) -> bool:
     try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
+        return ipaddress.ip_address(host.strip("[]").removeprefix("::ffff:")).is_loopback
     except ValueError:
         return host.lower() == "localhost"
 
@@ -55,9 +55,10 @@ class Access:
         name, port = parts.groups("") if parts else ("", "")
         if self.token is None:
             # Another name is a site that has pointed its DNS here. It could not have a token.
-            if is_loopback(name):
+            if is_loopback(name) and not _is_from_another_machine(request):
                 return None
-            return refusal(HTTPException(403, "without a token, only localhost is served"))
+            reason = "without a token, only localhost is served; start the server with one"
+            return refusal(HTTPException(403, reason))
         cookie = f"humdex{port}"  # browsers share cookies between ports
         if request.scope["path"] == "/" and self._fits(request.query_params.get("token", "")):
             entry = RedirectResponse("/", 303)
@@ -74,6 +75,17 @@ class Access:
         return self.token is not None and secrets.compare_digest(
             offered.encode(errors="replace"), self.token.encode()
         )
+
+
+def _is_from_another_machine(request: Request) -> bool:
+    """Through a proxy, whose client uvicorn gives us, or an ASGI server that listens widely."""
+    if request.client is None:  # a Unix socket
+        return False
+    try:
+        ipaddress.ip_address(request.client.host)
+    except ValueError:  # a client in this process
+        return False
+    return not is_loopback(request.client.host)
 
 
 def _is_from_another_site(request: Request) -> bool:

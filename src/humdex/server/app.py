@@ -2,7 +2,7 @@
 
 import mimetypes
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import APIRouter, FastAPI
@@ -10,12 +10,10 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from humdex.demo import synthesised_hum
-from humdex.errors import HumdexError
-from humdex.library import Library, read_melody
+from humdex.demo import warm_up
+from humdex.library import Library
 from humdex.library.query import MAX_SECONDS
 from humdex.library.threads import count_cores
-from humdex.methods import get_method, pack
 from humdex.server import confirmations, playback, searching, songs
 from humdex.server.access import DOCS, Access
 from humdex.server.answers import Answer, explain_errors
@@ -24,6 +22,8 @@ from humdex.server.lanes import Admission, Lanes
 from humdex.version import __version__
 
 STATIC = Path(__file__).parent / "static"
+# The Windows registry may say otherwise, and browsers then refuse the files.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 router = APIRouter(tags=["health"])
 
@@ -44,12 +44,12 @@ def health(service: Serving) -> Answer:
 
 
 def create_app(library: Library, *, token: str | None = None) -> FastAPI:
-    """The ASGI application. Without a `token`, it answers only to localhost."""
+    """The ASGI application. Without a `token`, it answers only this machine."""
     lanes = Lanes(count_cores())
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        lanes.queries.threads.submit(_warm_up, library)
+        lanes.queries.threads.submit(warm_up, library)  # while the user is drawing breath
         yield
         lanes.close()
 
@@ -71,17 +71,10 @@ def create_app(library: Library, *, token: str | None = None) -> FastAPI:
     def page() -> FileResponse:
         return FileResponse(STATIC / "index.html")
 
-    mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say otherwise
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
     explain_errors(app)
     app.add_middleware(Admission, lanes=lanes)
     app.add_middleware(Access, token=token)
     return app
-
-
-def _warm_up(library: Library) -> None:
-    """Load the index, the networks and the kernels while the user is still drawing breath."""
-    hum, method = read_melody(synthesised_hum()), get_method()
-    method.compare(hum, pack([method.encode(hum)]))  # even if the library is still empty
-    with suppress(HumdexError):
-        library.search(hum)

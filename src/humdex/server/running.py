@@ -1,5 +1,6 @@
 """The application on a port."""
 
+import errno
 import re
 import secrets
 import socket
@@ -79,6 +80,7 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (")[0].lower()
-        raise HumdexError(f"cannot listen on {host}, port {port}: {cause}") from error
+        advice = "; choose another with --port" if error.errno == errno.EADDRINUSE else ""
+        raise HumdexError(f"cannot listen on {host}, port {port}: {cause}{advice}") from error
     # asyncio turns off Nagle's algorithm, which holds answers for 40 ms, only if it sees TCP named.
     return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, listener.detach())

@@ -24,9 +24,11 @@ def keep(library: Library, stream: BinaryIO, name: str) -> Path:
     with TemporaryDirectory(dir=folder) as drafts:
         with (draft := Path(drafts, "draft")).open("wb") as target:
             shutil.copyfileobj(stream, target)
-        places = (folder / str(number) / _file_name(name) for number in count(1))
+        shelves = (folder / str(number) for number in count(1))
+        places = (s / _file_name(name) for s in shelves if _mark(s).exists() or not s.exists())
         path = next(p for p in places if not p.exists() or filecmp.cmp(p, draft, shallow=False))
         if not path.exists():
+            _mark(path.parent).touch()
             path.parent.mkdir(exist_ok=True)
             draft.replace(path)
     return path
@@ -34,9 +36,15 @@ def keep(library: Library, stream: BinaryIO, name: str) -> Path:
 
 def discard(library: Library, path: Path) -> None:
     """Delete an upload that the library no longer has. No other file is ever deleted."""
-    if path.parent.parent == library.folder / FOLDER and path not in library:
+    is_upload = path.parent.parent == library.folder / FOLDER and _mark(path.parent).exists()
+    if is_upload and path not in library:
         with suppress(OSError):
             path.unlink()
+
+
+def _mark(shelf: Path) -> Path:
+    """Says that we made a folder: a library may lie among the user's own `uploads`."""
+    return shelf.with_name(f"{shelf.name}-by-humdex")
 
 
 def _file_name(name: str) -> str:
