@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from humdex import demo
-from humdex.cli import humdex
+from humdex.cli import collection, humdex
 from humdex.formats import read_bytes, write_melody
 from humdex.formats.synthesis import wav_bytes
 from humdex.formats.tables import ListRow
@@ -57,6 +58,40 @@ def test_add_list_info_and_remove(music, tmp_path):
     assert run("remove", paths[0], "unknown", *named, code=1).stdout == "1 tune removed\n"
     assert objects(run("info", "--json", *named))[0]["songs"] == 1
     assert "skipped  1" in run("info", *named).stdout
+
+
+def test_tidying_says_what_to_do_next(library, music):
+    first, second = music.fill(2)
+    library.add(music.folder, workers=0)
+    assert repr(str(first)) in run("remove", "Tune000", code=1).stderr
+    first.unlink()
+    assert "1 file not there any more" in run("add", music.folder).stderr
+    second.unlink()
+    kept = run("remove", "--missing")
+    assert kept.stdout == "0 tunes removed\n"
+    assert kept.stderr.startswith(f"kept 2 files of {music.folder}\n")
+
+
+def test_only_a_long_add_gets_ready_for_the_first_search(library, music, monkeypatch):
+    library.add(music.fill(1), workers=0)
+    monkeypatch.setattr(demo, "warm_up", (warmed := []).append)
+    for seconds, count in [(1e9, 0), (-1, 1)]:
+        monkeypatch.setattr(collection, "UNATTENDED_SECONDS", seconds)
+        run("add", music.folder)
+        assert len(warmed) == count
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_results_that_cannot_be_written_give_no_traceback(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    reading, closed_pipe = os.pipe()
+    os.close(reading)
+    full = os.open("/dev/full", os.O_WRONLY)
+    for output, message in [(closed_pipe, ""), (full, "humdex: output: No space left on device\n")]:
+        command = [sys.executable, "-m", "humdex", "info"]
+        done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
+        os.close(output)
+        assert (done.returncode, done.stderr) == (1, message)
 
 
 def test_adding_nothing_fails(music):
@@ -116,7 +151,9 @@ def test_typed_search(library, tmp_path, query):
         "search a.wav --option colour=red",
         "search a.wav --option colour",
         "search a.wav --plot a.wav",
+        "search a.wav --plot nowhere/a.png",
         "melody a.wav -o a.doc",
+        "melody a.wav -o nowhere/a.f0",
         "eval nowhere",
     ],
 )

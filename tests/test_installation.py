@@ -12,7 +12,7 @@ from humdex.cli import humdex
 from humdex.jit import kernel
 
 KERNEL = """
-from humdex.cli.shared import explain_waits
+from humdex.cli.printing import explain_waits
 from humdex.jit import kernel
 
 @kernel

@@ -77,6 +77,12 @@ def test_it_plays_and_confirms(sound, library, monkeypatch):
     assert [hum.song for hum in library.confirmations()] == ["Greensleeves"]
 
 
+def test_leaving_the_question_is_an_interruption(sound, library, monkeypatch):
+    monkeypatch.setattr(listen, "_is_interactive", lambda: True)
+    assert " 1. Greensleeves" in run("listen", code=130).stdout
+    assert library.confirmations() == []
+
+
 def test_a_muted_or_unknown_microphone_is_explained(sound):
     assert "python -m sounddevice" in run("listen", "--device", "none", code=1).stderr
     sound.samples = np.zeros(0, np.float32)

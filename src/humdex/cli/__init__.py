@@ -19,7 +19,8 @@ from humdex.cli import (
     search,
     serve,
 )
-from humdex.cli.shared import Commands, explain_waits
+from humdex.cli.failures import Commands
+from humdex.cli.printing import explain_waits
 from humdex.version import __version__
 
 
@@ -64,6 +65,5 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if sys.stderr.isatty():
-        explain_waits()
+    explain_waits()
     humdex(prog_name="humdex")

@@ -1,31 +1,42 @@
 """The verbs that keep a library: add, list, remove, relocate and info."""
 
 import sys
+import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from humdex.cli import shared
-from humdex.cli.shared import FAILED, open_library, plural, say, show, show_json
+from humdex.cli import arguments
+from humdex.cli.arguments import open_library
+from humdex.cli.failures import FAILED, naming
+from humdex.cli.printing import adding_progress, clock, full_title, plural, say, show, show_json
+
+if TYPE_CHECKING:
+    from humdex.library import Library
+
+# After an add this long nobody is waiting, and the 10 s of a first search's compiling count little.
+UNATTENDED_SECONDS = 30
+FOLDERS_NAMED = 5
 
 
 @click.command(short_help="Index music files and folders.")
-@click.argument("paths", type=shared.FILE, nargs=-1, metavar="[PATH]...")
+@click.argument("paths", type=arguments.FILE, nargs=-1, metavar="[PATH]...")
 @click.option(
     "--list",
     "song_list",
-    type=shared.FILE,
+    type=arguments.FILE,
     metavar="CSV",
     help="Columns: path; song, title, artist.",
 )
-@shared.extractor_option("recordings")
+@arguments.extractor_option("recordings")
 @click.option("--refresh", is_flag=True, help="Redo what an older extractor analysed.")
 @click.option("--retry", is_flag=True, help="Try again the files that were skipped.")
 @click.option("--verbose", "-v", is_flag=True, help="Name each file once it is stored.")
-@shared.jobs_option
-@shared.scheduler_option
-@shared.library_option
+@arguments.jobs_option
+@arguments.scheduler_option
+@arguments.library_option
 def add(
     paths: tuple[str, ...],
     song_list: str | None,
@@ -51,9 +62,10 @@ def add(
     if song_list:
         from humdex.formats.tables import read_song_list
 
-        with shared.naming(song_list):
+        with naming(song_list):
             rows = read_song_list(Path(song_list))
-    with shared.adding_progress(verbose=verbose) as progress:
+    start = time.monotonic()
+    with adding_progress(verbose=verbose) as progress:
         report = library.add(
             paths if paths or song_list else library.files(),
             rows,
@@ -67,14 +79,20 @@ def add(
         say("humdex: no music was indexed" if report.problems else "humdex: no music was found")
     if any(path.lower().endswith(".csv") for path in paths):
         say("humdex: to add the files that a CSV names, use --list")
+    if report.missing:
+        say(f"{plural(report.missing, 'file')} not there any more; see `humdex remove --missing`")
     show(str(report))
+    if report.indexed and not scheduler and time.monotonic() - start > UNATTENDED_SECONDS:
+        from humdex.demo import warm_up
+
+        warm_up(library)
     sys.exit(0 if report.ok else FAILED)
 
 
 @click.command("list", short_help="List the tunes in the library.")
 @click.option("--skipped", is_flag=True, help="List what could not be added, and why.")
-@shared.json_option
-@shared.library_option
+@arguments.json_option
+@arguments.library_option
 def list_(skipped: bool, as_json: bool, folder: str | None) -> None:
     """List every tune: its title, its song and its file.
 
@@ -95,20 +113,20 @@ def list_(skipped: bool, as_json: bool, folder: str | None) -> None:
         if as_json:
             show_json(tune.to_json())
             continue
-        title, place = shared.full_title(tune.title, tune.artist), str(tune.path or tune.kind)
+        title, place = full_title(tune.title, tune.artist), str(tune.path or tune.kind)
         if tune.song.startswith(place):
             place = tune.song
         elif tune.song != title:
             title += f" [{tune.song}]"
-        show(f"{title:<40}  {shared.clock(tune.duration):>6}  {place}")
+        show(f"{title:<40}  {clock(tune.duration):>6}  {place}")
     if not tunes:
         say(f"The library {library.folder} is empty. Fill it with: humdex add FOLDER")
 
 
 @click.command(short_help="Forget songs, files or folders.")
-@click.argument("targets", type=shared.FILE, nargs=-1, metavar="SONG_OR_PATH...")
+@click.argument("targets", type=arguments.FILE, nargs=-1, metavar="SONG_OR_PATH...")
 @click.option("--missing", is_flag=True, help="Forget deleted files, but not an unplugged drive's.")
-@shared.library_option
+@arguments.library_option
 def remove(targets: tuple[str, ...], missing: bool, folder: str | None) -> None:
     """Take songs, files or whole folders out of the library. The files are not touched.
 
@@ -121,17 +139,37 @@ def remove(targets: tuple[str, ...], missing: bool, folder: str | None) -> None:
     library = open_library(folder)
     unknown = [target for target in targets if target not in library]
     for target in unknown:
-        say(f"humdex: {target}: no such song, file or folder in the library; see `humdex list`")
+        hint = _hint(library, target)
+        say(f"humdex: {target}: no such song, file or folder in the library; {hint}")
     known = [target for target in targets if target not in unknown]
     removed = library.remove(*known) + (library.prune() if missing else 0)
     show(f"{plural(removed, 'tune')} removed")
+    if missing:
+        _say_what_is_kept(library.absent_folders())
     sys.exit(FAILED if unknown else 0)
 
 
+def _hint(library: "Library", name: str) -> str:
+    """A title is not enough to remove by, as it is to confirm."""
+    from humdex.library.songs import such_as
+
+    near = library.songs(name) if any(map(str.isalnum, name)) else []
+    return f"name one, {such_as(near)}" if near else "see `humdex list`"
+
+
+def _say_what_is_kept(absent: dict[Path, int]) -> None:
+    for folder, count in list(absent.items())[:FOLDERS_NAMED]:
+        say(f"kept {plural(count, 'file')} of {folder}")
+    if len(absent) > FOLDERS_NAMED:
+        say(f"and those of {plural(len(absent) - FOLDERS_NAMED, 'more folder')}")
+    if absent:
+        say("Their drive may be unplugged. If they are gone for good: humdex remove FOLDER")
+
+
 @click.command(short_help="Tell the library that a music folder has moved.")
-@click.argument("old", type=shared.FOLDER)
-@click.argument("new", type=shared.FOLDER)
-@shared.library_option
+@click.argument("old", type=arguments.FOLDER)
+@click.argument("new", type=arguments.FOLDER)
+@arguments.library_option
 def relocate(old: str, new: str, folder: str | None) -> None:
     """Change the paths under OLD to lie under NEW, without reading any music.
 
@@ -146,8 +184,8 @@ def relocate(old: str, new: str, folder: str | None) -> None:
 
 
 @click.command(short_help="Say where the library is and what it holds.")
-@shared.json_option
-@shared.library_option
+@arguments.json_option
+@arguments.library_option
 def info(as_json: bool, folder: str | None) -> None:
     """Say where the library is and what it holds.
 

@@ -6,22 +6,23 @@ from typing import TYPE_CHECKING
 
 import click
 
-from humdex.cli import shared
-from humdex.cli.shared import FAILED, full_title, say, show, show_json
+from humdex.cli import arguments
+from humdex.cli.failures import FAILED, naming
+from humdex.cli.printing import full_title, plural, say, show, show_json
 
 if TYPE_CHECKING:
     from humdex.library import Library, Tune
 
 
 @click.command(short_help="Say which song a hum is from, so that humdex learns.")
-@click.argument("query", type=shared.FILE, required=False)
-@click.argument("song", type=shared.FILE, required=False)
+@click.argument("query", type=arguments.FILE, required=False)
+@click.argument("song", type=arguments.FILE, required=False)
 @click.option("--new", is_flag=True, help="SONG is the title of a song that the library lacks.")
 @click.option("--artist", metavar="NAME", help="The artist of a --new song.")
 @click.option("--list", "listing", is_flag=True, help="List the confirmations, newest first.")
 @click.option("--undo", type=int, multiple=True, metavar="ID", help="Undo one. Repeatable.")
-@shared.json_option
-@shared.library_option
+@arguments.json_option
+@arguments.library_option
 def confirm(
     query: str | None,
     song: str | None,
@@ -47,9 +48,9 @@ def confirm(
         raise click.UsageError("--artist goes with --new.")
     from humdex.library.query import read_query
 
-    library = shared.open_library(folder)
+    library = arguments.open_library(folder)
     if query is not None and song is not None:
-        with shared.naming(query):
+        with naming(query):
             hum = read_query(query)
         tune = library.confirm(hum, song, new=new, artist=artist)
         if as_json:
@@ -81,5 +82,5 @@ def _undo(library: "Library", ids: tuple[int, ...]) -> None:
     for number in unknown:
         say(f"humdex: there is no confirmation {number}; see `humdex confirm --list`")
     undone = library.remove(*(hums[number] for number in ids if number in hums))
-    show(f"{shared.plural(undone, 'confirmation')} undone")
+    show(f"{plural(undone, 'confirmation')} undone")
     sys.exit(FAILED if unknown else 0)

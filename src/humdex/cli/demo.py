@@ -2,16 +2,16 @@
 
 import click
 
-from humdex.cli import shared
+from humdex.cli import arguments
+from humdex.cli.printing import say
 from humdex.cli.search import show_result
 from humdex.cli.serve import address_options, serve_library
-from humdex.cli.shared import say
 
 
 @click.command(short_help="Try humdex on a dozen built-in tunes.")
 @click.option("--serve", is_flag=True, help="Open a web page, to hum the tunes yourself.")
 @address_options
-@shared.unused_library_option
+@arguments.unused_library_option
 def demo(serve: bool, host: str, port: int) -> None:
     """Index a dozen public-domain tunes in a temporary library, and search it for a synthesised
     hum. Your own library is not touched.

@@ -3,20 +3,22 @@
 import sys
 from dataclasses import astuple, fields
 from itertools import count as counter
+from pathlib import Path
 from typing import Literal, TextIO
 
 import click
 
-from humdex.cli import shared
-from humdex.cli.shared import FAILED, say, show
+from humdex.cli import arguments
+from humdex.cli.failures import FAILED
+from humdex.cli.printing import adding_progress, progress_bar, say, show, show_json
 
 
 @click.command("eval", short_help="Measure how often, and how fast, songs are found.")
-@click.argument("task_folder", type=shared.FOLDER, metavar="TASK")
-@shared.method_option
-@shared.options_option
-@shared.from_start_option
-@shared.extractor_option("songs and queries")
+@click.argument("task_folder", type=arguments.FOLDER, metavar="TASK")
+@arguments.method_option
+@arguments.options_option
+@arguments.from_start_option
+@arguments.extractor_option("songs and queries")
 @click.option("--song-extractor", metavar="NAME", help="Another extractor for the songs.")
 @click.option(
     "--count",
@@ -31,12 +33,12 @@ from humdex.cli.shared import FAILED, say, show
     metavar="CSV",
     help="Write each query's rank.",
 )
-@shared.where_option
-@shared.limit_option
+@arguments.where_option
+@arguments.limit_option
 @click.option("--fresh", is_flag=True, help="Analyse the task's songs again.")
-@shared.json_option
-@shared.jobs_option
-@shared.unused_library_option
+@arguments.json_option
+@arguments.jobs_option
+@arguments.unused_library_option
 def evaluate(
     task_folder: str,
     method: str | None,
@@ -67,10 +69,12 @@ def evaluate(
     from humdex.formats.tables import write_csv
     from humdex.pitch import QUERY_EXTRACTOR, SONG_EXTRACTOR, get_extractor
 
-    chosen = shared.make_method(method, options)
+    if ranks:
+        arguments.check_folder_of(Path(ranks.name))
+    chosen = arguments.make_method(method, options)
     query_extractor = get_extractor(extractor or QUERY_EXTRACTOR).name
     task = Task.read(task_folder).subset(where=where, limit=limit)
-    with shared.adding_progress() as progress:
+    with adding_progress() as progress:
         library = task.open_library(
             extractor=song_extractor or extractor or SONG_EXTRACTOR,
             fresh=fresh,
@@ -78,7 +82,7 @@ def evaluate(
             progress=progress,
         )
     done = counter(1)
-    with library, shared.progress_bar("Searching") as advance:
+    with library, progress_bar("Searching") as advance:
         evaluation = run_queries(
             library,
             task.queries,
@@ -93,7 +97,7 @@ def evaluate(
         say(f"failed {result.path}: {result.error}")
     tops = sorted({*TOPS, top or 1})
     if as_json:
-        shared.show_json({"task": task_folder, **evaluation.to_json(tops)})
+        show_json({"task": task_folder, **evaluation.to_json(tops)})
     else:
         show(
             f"{task.folder.name}: {len(task.queries):,} queries ({len(evaluation.failed)} failed), "

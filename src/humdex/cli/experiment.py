@@ -5,30 +5,31 @@ from pathlib import Path
 
 import click
 
-from humdex.cli import shared
-from humdex.cli.shared import FAILED, say, show
+from humdex.cli import arguments
+from humdex.cli.failures import FAILED
+from humdex.cli.printing import adding_progress, progress_bar, say, show
 
 
 @click.command(short_help="Run a paper's whole grid of methods, and write a report.")
 @click.argument("name")
-@click.argument("task_folder", type=shared.FOLDER, metavar="TASK")
+@click.argument("task_folder", type=arguments.FOLDER, metavar="TASK")
 @click.option(
     "--output",
     "-o",
-    type=shared.FOLDER,
+    type=arguments.FOLDER,
     metavar="DIR",
     help="Where to write. Default: ./NAME-TASK.",
 )
 @click.option(
     "--method", "also", multiple=True, metavar="NAME", help="Evaluate this too. Repeatable."
 )
-@shared.from_start_option
-@shared.extractor_option("songs and queries, instead of the paper's way")
-@shared.where_option
-@shared.limit_option
+@arguments.from_start_option
+@arguments.extractor_option("songs and queries, instead of the paper's way")
+@arguments.where_option
+@arguments.limit_option
 @click.option("--fresh", is_flag=True, help="Do not use the results of earlier runs.")
-@shared.jobs_option
-@shared.unused_library_option
+@arguments.jobs_option
+@arguments.unused_library_option
 def experiment(
     name: str,
     task_folder: str,
@@ -57,7 +58,7 @@ def experiment(
 
     task = Task.read(task_folder).subset(where=where, limit=limit)
     folder = Path(output or f"{name.lower()}-{task.folder.name}")
-    with shared.adding_progress() as adding, shared.progress_bar("Running") as advance:
+    with adding_progress() as adding, progress_bar("Running") as advance:
 
         def progress(done: int, total: int) -> None:
             advance(done, total)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from humdex.cli import shared
+from humdex.cli import arguments
 from humdex.cli.confirm import show_confirmed
+from humdex.cli.printing import full_title, say, show_json
 from humdex.cli.search import show_result
-from humdex.cli.shared import say
 from humdex.errors import HumdexError, InputError
 
 if TYPE_CHECKING:
@@ -39,9 +39,11 @@ INSTALL_PORTAUDIO = (
 )
 @click.option("--device", metavar="NAME", help="Part of a microphone's name, or its number.")
 @click.option("--top", type=click.IntRange(1), default=5, metavar="N", help="Songs to show: 5.")
-@click.option("--plot", metavar="PNG", help="Draw the hum over the best match.")
-@shared.json_option
-@shared.library_option
+@click.option(
+    "--plot", type=arguments.FILE, metavar="PNG", help="Draw the hum over the best match."
+)
+@arguments.json_option
+@arguments.library_option
 def listen(
     seconds: float,
     device: str | None,
@@ -63,7 +65,7 @@ def listen(
     if plot:
         check_picture_name(Path(plot))
     sound = _sounddevice()
-    library = shared.open_library(folder)
+    library = arguments.open_library(folder)
     library.search(synthesised_hum())  # loads all, or finds the library empty, before any singing
     microphone = int(device) if device and device.isdecimal() else device
     try:
@@ -77,7 +79,7 @@ def listen(
     if plot:
         plot_match(result.melody, library.line(result[0].line), result[0], Path(plot))
     if as_json:
-        shared.show_json({"query": "microphone", **result.to_json()})
+        show_json({"query": "microphone", **result.to_json()})
         return
     show_result(result)
     if _is_interactive():
@@ -148,7 +150,7 @@ def _guess(library: "Library", melody: "Melody") -> str:
     if melody.voiced_duration < ENOUGH_SECONDS:
         return ""
     result = library.search(melody, top=1)
-    return shared.full_title(result[0].title, result[0].artist) + "?" * (result.verdict != "sure")
+    return full_title(result[0].title, result[0].artist) + "?" * (result.verdict != "sure")
 
 
 @contextmanager

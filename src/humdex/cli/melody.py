@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from humdex.cli import shared
+from humdex.cli import arguments
+from humdex.cli.failures import naming
+from humdex.cli.printing import say
 from humdex.errors import LimitError, UsageError
 
 if TYPE_CHECKING:
@@ -17,17 +19,17 @@ SOLO_DB = 11
 
 
 @click.command(short_help="Write out the melody that humdex hears in a file.")
-@click.argument("file", type=shared.FILE)
+@click.argument("file", type=arguments.FILE)
 @click.option(
     "-o",
     "--output",
-    type=shared.FILE,
+    type=arguments.FILE,
     required=True,
     metavar="OUT",
     help="A .f0, .mid or .png file.",
 )
-@shared.extractor_option("audio")
-@shared.unused_library_option
+@arguments.extractor_option("audio")
+@arguments.unused_library_option
 def melody(file: str, output: str, extractor: str | None) -> None:
     """Write a file's melody as a pitch track (.f0: seconds,Hz), as notes (.mid) or as a picture.
 
@@ -49,13 +51,14 @@ def melody(file: str, output: str, extractor: str | None) -> None:
         raise UsageError(f"cannot write a melody as {suffix or output}: use .f0, .mid or .png")
     if target.exists() and source.exists() and target.samefile(source):
         raise UsageError(f"{output} is the file to be read: choose another name")
-    with shared.naming(file):
+    arguments.check_folder_of(target)
+    with naming(file):
         if extractor:
             heard = read_melody(source, extractor=get_extractor(extractor).name)
         else:
             heard = _solo_melody(source) or read_melody(source, extractor=SONG_EXTRACTOR)
     if not heard.voiced.any():
-        shared.say(f"humdex: {file}: {NO_MELODY}")
+        say(f"humdex: {file}: {NO_MELODY}")
     if suffix == ".png":
         plot_melody(heard, source.name, target)
         return
@@ -63,7 +66,7 @@ def melody(file: str, output: str, extractor: str | None) -> None:
         from humdex.pitch.segment import to_notes
 
         heard = Melody.from_notes(to_notes(heard))
-    with shared.naming(output):
+    with naming(output):
         write_melody(heard, target)
 
 

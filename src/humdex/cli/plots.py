@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from humdex.cli.arguments import check_folder_of
 from humdex.errors import UsageError
 from humdex.formats import printable
 from humdex.library import Match
@@ -24,6 +25,7 @@ SONG_COLOUR, QUERY_COLOUR = "#9db4cc", "#d1495b"
 def check_picture_name(path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UsageError(f"cannot draw to {path}: use .png, .svg or .pdf")
+    check_folder_of(path)
 
 
 def plot_melody(melody: Melody, title: str, path: Path) -> None:

@@ -1,14 +1,17 @@
 """The verb search."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from humdex.cli import shared
-from humdex.cli.shared import FAILED, clock, say, show, show_json
+from humdex.cli import arguments
+from humdex.cli.failures import FAILED
+from humdex.cli.printing import clock, full_title, say, show, show_json
 from humdex.errors import HumdexError, InputError, LibraryError
 
 if TYPE_CHECKING:
@@ -21,19 +24,21 @@ _VERDICTS = {
 
 
 @click.command(short_help="Find the song that a hum is from.")
-@click.argument("queries", type=shared.FILE, nargs=-1, metavar="QUERY...")
+@click.argument("queries", type=arguments.FILE, nargs=-1, metavar="QUERY...")
 @click.option("--notes", metavar="TEXT", help='Search for typed notes, such as "C D E C".')
 @click.option("--contour", metavar="TEXT", help='Search for steps Up, Down or Same, as "UUDS".')
 @click.option("--top", type=click.IntRange(1), default=10, metavar="N", help="Songs to show: 10.")
-@shared.json_option
-@click.option("--plot", type=shared.FILE, metavar="PNG", help="Draw the query over the best match.")
-@shared.from_start_option
-@shared.method_option
-@shared.options_option
-@shared.extractor_option("the queries")
-@shared.jobs_option
-@shared.scheduler_option
-@shared.library_option
+@arguments.json_option
+@click.option(
+    "--plot", type=arguments.FILE, metavar="PNG", help="Draw the query over the best match."
+)
+@arguments.from_start_option
+@arguments.method_option
+@arguments.options_option
+@arguments.extractor_option("the queries")
+@arguments.jobs_option
+@arguments.scheduler_option
+@arguments.library_option
 def search(
     queries: tuple[str, ...],
     notes: str | None,
@@ -65,15 +70,12 @@ def search(
 
     if plot:
         check_picture_name(Path(plot))
-    try:
-        library = shared.open_library(folder, scheduler)
-    except LibraryError as error:
-        for unanswered in (queries or (notes or contour or "",)) if as_json else ():
-            _show_failure(unanswered, error)
-        raise
+    texts = queries or (notes or contour or "",)
+    with _failing_all(texts if as_json else ()):
+        library = arguments.open_library(folder, scheduler)
     results: Iterable[Result | HumdexError]
     if queries:
-        chosen = shared.make_method(method, options)
+        chosen = arguments.make_method(method, options)
         extractor = get_extractor(extractor or QUERY_EXTRACTOR).name
         results = library.search_many(
             queries,
@@ -84,23 +86,19 @@ def search(
             extractor=extractor,
         )
     else:
-        queries = (notes or contour or "",)
-        chosen = shared.make_method(method or ("contour" if notes is None else "notes"), options)
+        chosen = arguments.make_method(method or ("contour" if notes is None else "notes"), options)
         typed = library.search_contour if notes is None else library.search_notes
-        results = (typed(text, top=top, method=chosen, from_start=from_start) for text in queries)
+        results = (typed(text, top=top, method=chosen, from_start=from_start) for text in texts)
     failed, answers = False, iter(results)
-    for place, query in enumerate(queries):
+    for place, query in enumerate(texts):
         try:
-            result = next(answers)
-        except LibraryError as error:
-            for unanswered in queries[place:] if as_json else ():
-                _show_failure(unanswered, error)
-            raise
+            with _failing_all(islice(texts, place, None) if as_json else ()):
+                result = next(answers)
         except InputError as error:
             result = error
         if isinstance(result, HumdexError):
             failed = True
-            say(f"humdex: {query}: {result}")
+            say(f"humdex: {query}: {result}" if query else f"humdex: {result}")
             if as_json:
                 _show_failure(query, result)
             continue
@@ -116,6 +114,17 @@ def search(
     sys.exit(FAILED if failed else 0)
 
 
+@contextmanager
+def _failing_all(unanswered: Iterable[str]) -> Iterator[None]:
+    """Each query gets its line of JSON, even from a library that cannot be used."""
+    try:
+        yield
+    except LibraryError as error:
+        for query in unanswered:
+            _show_failure(query, error)
+        raise
+
+
 def _show_failure(query: str, error: HumdexError) -> None:
     from humdex.library import Result
 
@@ -125,7 +134,7 @@ def _show_failure(query: str, error: HumdexError) -> None:
 def show_result(result: "Result", *, paths: bool = True) -> None:
     if result.verdict in _VERDICTS:
         show(_VERDICTS[result.verdict])
-    titles = [shared.full_title(match.title, match.artist) for match in result]
+    titles = [full_title(match.title, match.artist) for match in result]
     width = min(48, max(map(len, titles)))
     for rank, (match, title) in enumerate(zip(result, titles, strict=True), start=1):
         strength = f"{match.score:8.4g}" if match.confidence is None else _percent(match.confidence)

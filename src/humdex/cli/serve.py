@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from humdex.cli import shared
-from humdex.cli.shared import say, show
+from humdex.cli import arguments
+from humdex.cli.printing import plural, say, show
 
 if TYPE_CHECKING:
     from humdex.library import Library
@@ -39,8 +39,8 @@ def address_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--token", envvar="HUMDEX_TOKEN", help="Require this token. Or set HUMDEX_TOKEN.")
 @click.option("--certificate", type=_PEM, help="Serve HTTPS, which a phone's microphone needs.")
 @click.option("--key", type=_PEM, help="The certificate's private key, if in a file of its own.")
-@shared.scheduler_option
-@shared.library_option
+@arguments.scheduler_option
+@arguments.library_option
 def serve(folder: str | None, scheduler: str | None, **options: Any) -> None:
     """Serve a page to hum into, and an API that is described at /docs. Prints the page's address.
 
@@ -48,7 +48,7 @@ def serve(folder: str | None, scheduler: str | None, **options: Any) -> None:
       humdex serve --open
       humdex serve --host 192.168.1.20 --certificate cert.pem --key key.pem
     """
-    serve_library(shared.open_library(folder, scheduler), **options)
+    serve_library(arguments.open_library(folder, scheduler), **options)
 
 
 def serve_library(library: "Library", *, browse: bool, **options: Any) -> None:
@@ -57,7 +57,7 @@ def serve_library(library: "Library", *, browse: bool, **options: Any) -> None:
     from humdex.server import Server
 
     server = Server(library, **options)
-    say(f"Serving {shared.plural(library.count_songs(), 'song')}. Ctrl-C stops.")
+    say(f"Serving {plural(library.count_songs(), 'song')}. Ctrl-C stops.")
     if not server.is_local and not options.get("certificate"):
         say("Without --certificate nothing is encrypted, and other devices get no microphone.")
     show(server.url)

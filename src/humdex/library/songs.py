@@ -39,10 +39,10 @@ def resolve(db: Connection, target: AnyPath | Tune) -> str:
     if not songs and (wanted := " ".join(_words(name))):
         songs = [song for song, names in all_names(db).items() if wanted in names]
     if len(songs := list(dict.fromkeys(songs))) > 1:
-        raise InputError(f"{name!r} fits {len(songs):,} songs; name one, {_such_as(songs)}")
+        raise InputError(f"{name!r} fits {len(songs):,} songs; name one, {such_as(songs)}")
     if not songs:
         near = find(all_names(db), name) if _words(name) else []
-        hint = f"name one, {_such_as(near)}, or" if near else "you can"
+        hint = f"name one, {such_as(near)}, or" if near else "you can"
         raise InputError(f"the library has no song {name!r}; {hint} add it with --new")
     return songs[0]
 
@@ -71,5 +71,5 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", plain)
 
 
-def _such_as(songs: list[str]) -> str:
+def such_as(songs: list[str]) -> str:
     return f"such as {' or '.join(map(repr, songs[:SUGGESTIONS]))}"
