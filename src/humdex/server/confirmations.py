@@ -39,7 +39,7 @@ async def confirm(
         elif versions := library.tunes(song):
             tune = library.confirm(hear(file), versions[0])
         else:
-            raise HTTPException(404, "the library has no such song")
+            raise HTTPException(404, "the library has no such song; send the `song` of a match")
         return Answer(tune.to_json(), 201)
 
     return await service.lanes.queries.run(learn)
