@@ -8,7 +8,7 @@ import pytest
 from humdex.formats import Audio, audio_from_array
 from humdex.melody import semitones_to_hz
 from humdex.pitch import mix
-from humdex.pitch.mix import decode, spectrum
+from humdex.pitch.mix import decode, repeats, spectrum
 from humdex.pitch.mix.spectrum import HOP, RATE, STEP
 
 NOTE = 0.4
@@ -120,7 +120,36 @@ def test_windows_give_every_frame_once_however_the_sound_arrives():
         np.testing.assert_array_equal(kept, samples[::STEP])
 
 
-def test_memory_does_not_grow_with_the_recording(song):
+def test_repeats_restore_a_masked_note_and_leave_a_new_one():
+    verse = np.repeat(np.random.default_rng(0).integers(20, 40, 24), 12)
+    truth = np.tile(verse, 3) * spectrum.STEPS_PER_SEMITONE
+    masked, varied = slice(400, 412), slice(700, 712)
+    truth[varied] += 8
+    pitches = np.full((len(truth), 256), 0.1 / 256, dtype=np.float32)
+    pitches[np.arange(len(truth)), truth] += 0.9
+    voicing = np.ones(len(truth), dtype=np.float32)
+    pitches[masked], voicing[masked] = 1 / 256, 0.1
+    pitches[masked, 7] = 0.2
+
+    merged, voiced = repeats.merge(pitches, voicing)
+
+    assert (merged.argmax(axis=1) == truth)[: varied.start].all()
+    assert (voiced[masked] > mix.VOICED).all()
+    once = repeats.merge(pitches[len(verse) :], voicing[len(verse) :])[0].argmax(axis=1)
+    assert (once == truth[len(verse) :]).all()
+
+
+def test_music_without_repeats_is_left_alone():
+    random = np.random.default_rng(1)
+    pitches = np.eye(256, dtype=np.float32)[np.repeat(random.integers(0, 256, 150), 8)]
+    voicing = random.random(len(pitches), dtype=np.float32)
+    for before, after in zip((pitches, voicing), repeats.merge(pitches, voicing), strict=True):
+        np.testing.assert_array_equal(before, after)
+
+
+def test_memory_does_not_grow_with_the_recording(song, monkeypatch):
+    monkeypatch.setattr(mix, "SECTION", 2)
+
     class Loop(Audio):
         def __init__(self, times):
             self.times = times

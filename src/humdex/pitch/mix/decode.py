@@ -54,11 +54,11 @@ def viterbi(scores: Floats, step_cost: float, leap_cost: float) -> NDArray[np.in
     return path
 
 
-def follow(logits: Floats) -> tuple[Floats, Floats]:
+def follow(odds: Floats) -> tuple[Floats, Floats]:
     """A pitch for every frame, and the probability that it is the melody's, if there is one."""
-    path = viterbi(logits, GLIDE_COST / STEPS_PER_SEMITONE, LEAP_COST)
-    steps = (path[:, None] + NEAR).clip(0, logits.shape[1] - 1)
-    weights = np.take_along_axis(softmax(logits), steps, axis=1) + 1e-12
+    path = viterbi(np.log(odds + np.float32(1e-9)), GLIDE_COST / STEPS_PER_SEMITONE, LEAP_COST)
+    steps = (path[:, None] + NEAR).clip(0, odds.shape[1] - 1)
+    weights = np.take_along_axis(odds, steps, axis=1) + 1e-12
     mass = weights.sum(axis=1)
     return (weights * semitone_grid(LOWEST, SEMITONES)[steps]).sum(axis=1) / mass, mass.clip(max=1)
 
