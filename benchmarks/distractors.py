@@ -11,6 +11,8 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 from benchmarks.retrieval import hit_rates, search_out_of_fold
+from benchmarks.scaling import searching
+from benchmarks.scaling.losses import count_losses
 from humdex import Library
 from humdex.evaluation import Task
 from humdex.evaluation.tasks import cache_folder
@@ -31,3 +33,11 @@ def run(data: Path) -> Iterator[Row]:
             library.add_melody(melody, str(path))
         outcomes, songs = search_out_of_fold(library, task.queries)
         yield from hit_rates(f"`recordings` among {len(songs):,} songs", outcomes)
+        hums = searching.heard(task)
+        yield Row(
+            f"of {len(hums)} hums, those that only a full scan finds",
+            count_losses(library, hums)[1],
+            "",
+        )
+        wavs = [query.path.read_bytes() for query, _ in hums]
+        yield from searching.time_searches(library, wavs).rows("8 s hums")

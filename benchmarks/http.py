@@ -88,9 +88,9 @@ def one_client(
     times, direct, before = [], 0.0, cpu_ms(server)
     for hum in hums:
         times.append(search(client, hum)[1])
-        start = time.thread_time()
+        start = time.process_time()
         library.search(hum)
-        direct += 1000 * (time.thread_time() - start)
+        direct += 1000 * (time.process_time() - start)
     ours, theirs = (cpu_ms(server) - before) / len(hums), direct / len(hums)
     yield Row("8 s hum, CPU", ours, "ms", "`Library.search`", theirs, higher_is_better=False)
     yield from percentiles("8 s hum, one client", times)

@@ -1,12 +1,12 @@
 """How often the default method names the song, out of fold, and how far its confidence holds.
 
-Needs the networks that `python -m training.matcher DATA` leaves in the cache.
+Needs the networks that `python -m training.matcher` and `training.sketch` leave in the cache.
 """
 
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import ClassVar
@@ -26,10 +26,11 @@ from humdex.library.search import SURE
 from humdex.library.threads import map_in_threads
 from humdex.methods.base import Corpus, Scores
 from humdex.methods.hum import HumMethod
-from humdex.methods.hum.candidates import find_candidates
+from humdex.methods.hum.candidates import ODDS_WORTH, find_candidates
 from humdex.methods.hum.evidence import gather_evidence
 from humdex.methods.hum.frames import to_frames
-from humdex.methods.hum.search import ROUNDS, WINDOW
+from humdex.methods.hum.places import Probe, find_places, sift
+from humdex.methods.hum.search import ROUNDS, START_REWARD, WINDOW
 from training.matcher.corpus import folds_of
 
 TASKS = (
@@ -41,6 +42,7 @@ TASKS = (
     "recordings",
     "mixed-recordings",
 )
+STAGES = ("sketch", "scan", "alignment")
 SMALL_LIBRARY = 100
 HUM_SECONDS = 8
 LIKE_LENGTH = 10  # distractors set beside each target
@@ -48,20 +50,24 @@ LIKE_LENGTH = 10  # distractors set beside each target
 
 @dataclass(frozen=True)
 class WithoutNetwork(HumMethod):
-    """The default method, stopped after the scan or after the close alignment."""
+    """The default method, stopped after one of its `STAGES`."""
 
     name: ClassVar[str] = "ablation"
-    aligned: bool = False
+    stage: str = "sketch"
 
     def compare(self, query: Melody, corpus: Corpus, *, from_start: bool = False) -> Scores:
         frames = to_frames(query)[:WINDOW]
-        found, rough = find_candidates(frames, corpus["symbols"])
-        if self.aligned:
-            found = found[: ROUNDS[0][1][0].shortlist]
-            rough += 100
-            cost = gather_evidence(frames, found, corpus).facts[:, 0]
-            np.minimum.at(rough, found.line, cost + found.cost)
-        return Scores(-rough)
+        sketches = corpus["sketch"]
+        probe = Probe.of(frames, Path(self.listener), tempo=1, start_reward=START_REWARD[0])
+        score = sift(probe, sketches) - 1000
+        if self.stage != "sketch":
+            places = find_places(probe, corpus, np.arange(len(sketches)), ROUNDS[0][1][0].places)
+            found = find_candidates(frames, corpus["symbols"], places)
+            cost = found.cost
+            if self.stage == "alignment":
+                cost = (cost + gather_evidence(frames, found, corpus).facts[:, 0]) / 2
+            np.maximum.at(score, found.line, ODDS_WORTH * found.odds - cost * len(found.rows))
+        return Scores(score)
 
 
 @cache
@@ -98,11 +104,18 @@ def song_names(library: Library, ranking: Ranking) -> np.ndarray:
     return np.array([song_of[tune] for tune in ranking.tunes[ranking.snapshot.song_starts]])
 
 
+def out_of_fold(method: HumMethod, query: ListRow) -> HumMethod:
+    """With networks that have heard neither the query's singer nor its song."""
+    name = "singer{}-song{}.onnx".format(*folds_of(query))
+    network, listener = (str(cache_folder() / part / name) for part in ("matcher", "sketch"))
+    return replace(method, network=network, listener=listener)
+
+
 def search_out_of_fold(
     library: Library,
     queries: Sequence[ListRow],
     *,
-    method: HumMethod | None = None,
+    method: HumMethod = HumMethod(),  # noqa: B008
     from_start: bool = False,
 ) -> tuple[list[Outcome], np.ndarray]:
     """The outcomes, and the songs' names. A query that fails matches nothing."""
@@ -111,9 +124,7 @@ def search_out_of_fold(
     def search(query: ListRow) -> Outcome:
         if (melody := _hear(query.path.resolve())) is None:
             return Outcome(query.song, np.full(len(names), -np.inf), names == query.song)
-        network = cache_folder() / "matcher/singer{}-song{}.onnx".format(*folds_of(query))
-        chosen = method or HumMethod(network=str(network))
-        ranking = library.rank(melody, method=chosen, from_start=from_start)
+        ranking = library.rank(melody, method=out_of_fold(method, query), from_start=from_start)
         return Outcome(query.song, ranking.song_scores, names == query.song)
 
     return list(map_in_threads(search, queries, threads=None)), names
@@ -192,10 +203,10 @@ def run(data: Path, tasks: Sequence[str] = TASKS) -> Iterator[Row]:
                 yield from hit_rates("`jang-all --from-start`", outcomes)
             if name not in ("jang", "ioacas", "recordings"):
                 continue
-            for what, aligned in (("scan alone", False), ("aligned, no network", True)):
-                method = WithoutNetwork(aligned=aligned)
+            for stage in STAGES:
+                method = WithoutNetwork(stage=stage)
                 outcomes, _ = search_out_of_fold(library, task.queries, method=method)
-                yield from hit_rates(f"`{name}`, {what}", outcomes)
+                yield from hit_rates(f"`{name}`, as far as the {stage}", outcomes)
             runs = list(_without_own_songs(library, task.queries))
             absent = [outcome for outcomes, _ in runs for outcome in outcomes]
             yield from _calibration(f"`{name}`", present, absent)

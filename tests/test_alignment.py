@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from humdex.align import codes
+from humdex.align.profile import ROWS, best_paths
 from humdex.align.scan import CEILING, CHUNK, KEYS, STRIPES, scan
 from humdex.align.warp import EXIT, ONSET, PAD, PITCH, SLACK, WEIGHT, warp
 
@@ -51,6 +53,42 @@ def test_scan_equals_the_plain_recurrence(seed):
         own = slice(offsets[line], offsets[line + 1])
         assert best[own].tolist() == [chunk.min() for chunk in chunks]
         assert key[own].tolist() == [chunk.argmin() for chunk in chunks]
+
+
+def plain_paths(gain, cost, sequence, opening, prices):
+    """The best score that ends on each code."""
+    scores, ends = [0] * len(gain), []
+    for code in sequence:
+        before = [opening] * 4 + scores
+        scores = []
+        for row in range(len(gain)):
+            steps = zip((1, 2, 3, 4), (prices[0], 0, *prices[1:]), strict=True)
+            best = max(0, *(before[row + 4 - rows] - price for rows, price in steps))
+            lost = CEILING if codes.END in code else cost[row, range(codes.GROUPS), code].sum()
+            scores.append(max(min(best + gain[row], CEILING) - lost, 0))
+        ends.append(max(scores[-2:]))
+    return ends
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_best_paths_equal_the_plain_recurrence(seed):
+    random = np.random.default_rng(seed)
+    rows = [2, ROWS, *random.integers(2, ROWS, 14)][seed]
+    gain = random.integers(0, random.choice([12, 25, 60]), rows)
+    cost = random.integers(0, 6, (rows, codes.GROUPS, codes.END))
+    lengths = random.choice([0, 1, 15, 16, 17, 70], random.integers(1, 9))
+    lines = [codes.terminated(random.integers(0, codes.END, (n, codes.GROUPS))) for n in lengths]
+    ends = np.cumsum([len(line) for line in lines])
+    starts = ends - [len(line) for line in lines]
+    kept = np.flatnonzero(random.random(len(lines)) < 0.8)
+    prices = tuple(random.integers(0, 6, 3).tolist())
+
+    as_bytes = (values.astype(np.uint8) for values in (gain, cost, np.concatenate(lines)))
+    best, offsets = best_paths(*as_bytes, starts[kept], ends[kept], opening=40, prices=prices)
+
+    for place, line in enumerate(kept):
+        plain = np.reshape(plain_paths(gain, cost, lines[line], 40, prices), (-1, codes.CHUNK))
+        assert best[offsets[place] : offsets[place + 1]].tolist() == plain.max(axis=1).tolist()
 
 
 def test_scan_refuses_a_query_that_does_not_fill_the_stripes():

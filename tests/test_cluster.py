@@ -16,11 +16,9 @@ from click.testing import CliRunner
 from humdex import Library, Melody, UsageError, get_method
 from humdex.cli import humdex
 from humdex.formats import write_melody
-from humdex.library import segments
 from humdex.library.cluster import ClusterError, connection, remote, searching
 from humdex.methods import pack
 from humdex.methods.shards import Shard, ShardedLines
-from humdex.methods.sieve import map_on_cores
 
 pytest.importorskip("distributed")
 from local_cluster import LocalCluster, until
@@ -96,22 +94,22 @@ def kill_at_work(dask, name, work):
         return result.result()
 
 
-def test_any_cut_into_runs_gives_the_scores_of_one_scan(music):
+def test_any_cut_into_runs_gives_the_scores_of_one_scan(music, monkeypatch):
     """With more lines than a shortlist holds, and copies whose costs tie across runs."""
+    monkeypatch.setattr("humdex.methods.hum.places.KEPT_CODES", 5000)
     method, random = get_method(), np.random.default_rng(0)
     silent = Melody(np.full(10, np.nan), 0.01)
     tunes = [method.encode(melody) for melody in [silent, *map(music.melody, range(60))]]
     corpus = pack([tunes[n] for n in random.integers(len(tunes), size=600)])
-    lines = corpus["symbols"]
+    lines = corpus["sketch"]
     for query in (music.hum(3), music.hum(1000)):
         cuts = [0, *np.unique(random.integers(1, len(lines), 9)).tolist(), len(lines)]
-        runs = {
-            first: Shard("", partial(searching._run_of, lines, slice(first, end)))
-            for first, end in pairwise(cuts)
-        }
-        cut = ShardedLines(lines.data, lines.starts, lines.ends, runs.copy, map_on_cores)
+        runs = [Shard("", partial(searching._run_of, lines, slice(*run))) for run in pairwise(cuts)]
+        cut = ShardedLines(
+            lines.data, lines.starts, lines.ends, runs.copy, lambda f, s: [f(x.load()) for x in s]
+        )
         assert_same_scores(
-            method.compare(query, {**corpus, "symbols": cut}), method.compare(query, corpus)
+            method.compare(query, {**corpus, "sketch": cut}), method.compare(query, corpus)
         )
 
 
@@ -163,19 +161,6 @@ def test_shards_stay_with_the_workers_and_follow_the_library(dask, library, spre
     song, shards = search(105)
     assert song != "105"
     assert shards <= 1
-
-
-def test_the_workers_hold_the_sieve_of_a_large_library(library, spread, music, sent, monkeypatch):
-    monkeypatch.setattr("humdex.methods.hum.SIEVED_COLUMNS", 3500)
-    monkeypatch.setattr(segments, "LARGEST", 550)
-    fill(library, music, range(400, 490))
-    ours, theirs = spread.rank(music.hum(405)), library.rank(music.hum(405))
-    assert_same_scores(ours.by_line, theirs.by_line)
-    assert len(sent) > 2
-    assert sorted(sent) == sorted(segment.shard.key for segment in theirs.snapshot.segments)
-    assert spread.search(music.hum(405))[0].song == "405"
-    unknown = music.hum(1000)  # is also scanned for
-    assert_same_scores(spread.rank(unknown).by_line, library.rank(unknown).by_line)
 
 
 def test_a_server_searches_on_the_workers(dask, library, music, tmp_path):

@@ -11,9 +11,9 @@ from benchmarks.scaling.searching import Figures
 def draw(grown: list[Figures], lakh: Figures, path: Path) -> None:
     """Lines for the grown libraries, and a star for Lakh as it is."""
     panels = {
-        "ms of CPU for a 10 s hum": {
-            "95th percentile": lambda x: np.quantile(x.cpu_milliseconds, 0.95),
-            "median": lambda x: np.median(x.cpu_milliseconds),
+        "ms for a 10 s hum": {
+            "95th percentile": lambda x: np.quantile(x.milliseconds, 0.95),
+            "median": lambda x: np.median(x.milliseconds),
         },
         "MB resident": {"peak": lambda x: x.megabytes},
         "top-10": {task: lambda x, task=task: x.top10[task] for task in lakh.top10},

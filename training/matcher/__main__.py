@@ -2,41 +2,22 @@
 
 import argparse
 import itertools
-import pickle
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 
 from humdex.evaluation.tasks import cache_folder
 from humdex.networks import WEIGHTS
+from training.checkpoints import checkpoint
 from training.matcher import corpus
 from training.matcher.examples import make_round
 from training.matcher.fit import fit
 from training.matcher.network import export
 from training.matcher.singer import measure_errors
 
-T = TypeVar("T")
 ROUNDS = 6
 SCORE_ROUNDS = 4  # the later ones add rendered recordings
 EPOCHS = 8
-
-
-def checkpoint(path: Path, make: Callable[[], T]) -> T:
-    """A stage's result, so that a run that was stopped goes on where it was."""
-    if not path.exists():
-        partial = path.with_suffix(".partial")
-        partial.write_bytes(pickle.dumps(make()))
-        partial.rename(path)
-    return pickle.loads(path.read_bytes())
-
-
-def read_corpus(data: Path) -> tuple[list, list, list]:
-    hums = corpus.read_hums(data)
-    songs = corpus.read_songs(data, hums)
-    melodies = {song.name: song.melody for song in songs}
-    return songs, hums, [measure_errors(hum.melody, melodies[hum.song]) for hum in hums]
 
 
 def main() -> None:
@@ -48,7 +29,9 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
 
-    songs, hums, errors = checkpoint(work / "corpus.pkl", lambda: read_corpus(arguments.data))
+    songs, hums = corpus.read_corpus(arguments.data)
+    melodies = {song.name: song.melody for song in songs}
+    errors = [measure_errors(hum.melody, melodies[hum.song]) for hum in hums]
     examples = []
     for number in range(ROUNDS):
         if number == SCORE_ROUNDS:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from humdex import formats
 from humdex.errors import InputError
-from humdex.evaluation import Task
+from humdex.evaluation import Task, cache_folder
 from humdex.formats.content import Audio, Piece, Score
 from humdex.formats.tables import ListRow
 from humdex.melody import Melody
 from humdex.pitch import parts, voice
 from training import rendered
+from training.checkpoints import checkpoint
 
 NO_FOLD = -1
 POP_SONGS = 400  # from each of POP909 and Lakh
@@ -50,6 +51,12 @@ def folds_of(query: ListRow) -> tuple[int, int]:
     """Singer and song. IOACAS has no singer column, but its file names begin with the singer."""
     singer = query.extra.get("singer_fold") or int(query.path.name.split("_")[0]) % 3
     return int(singer), int(query.extra["song_fold"])
+
+
+def read_corpus(data: Path) -> tuple[list[Song], list[Hum]]:
+    """Kept in the cache, since tracking the hums takes minutes."""
+    hums = checkpoint(cache_folder() / "matcher" / "hums.pkl", lambda: read_hums(data))
+    return read_songs(data, hums), hums
 
 
 def read_hums(data: Path) -> list[Hum]:

@@ -107,7 +107,7 @@ class Collection:
         if len(query) < 4 * LENGTH_STEP:
             return
         tempo = self.rng.choice([1, 0.7, 1.45], p=[0.8, 0.1, 0.1])
-        found = find_candidates(query, self.corpus["symbols"], places=2 * SHORTLIST, tempo=tempo)[0]
+        found = find_candidates(query, self.corpus["symbols"], traced=2 * SHORTLIST, tempo=tempo)
         found = found[np.flatnonzero(self.singers[found.line] != hum.singer_fold)[:SHORTLIST]]
         evidence = gather_evidence(query, found, self.corpus)
         right = self.names[found.line] == song

@@ -32,7 +32,7 @@ PROFESSIONAL = Errors(note=0.12, drift=0.0, timing=0.12)
 def measure_errors(hum: Melody, song: Melody) -> Errors:
     """From the best alignment of a real hum with its song."""
     query, corpus = to_frames(hum), pack([encode(song)])
-    evidence = gather_evidence(query, find_candidates(query, corpus["symbols"])[0], corpus)
+    evidence = gather_evidence(query, find_candidates(query, corpus["symbols"]), corpus)
     fit = evidence.fit[evidence.facts[:, 0].argmin()]
     size = np.sqrt(np.mean(fit**2, axis=0))
     return Errors(size[Fit.NOTE_ERROR], size[Fit.DRIFT] / 2, size[Fit.NOTE_HASTE] / 3)

@@ -6,6 +6,8 @@ side in a vector, here with 16 keys each, and its costs are looked up per symbol
 hands over to the next, a path may move to a neighbouring key.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,16 +52,20 @@ def scan(
     kinds, rows, keys = costs.shape
     if keys != KEYS or rows % STRIPES or rows < 2 * STRIPES or len(entry) != kinds:
         raise ValueError(f"costs of shape {costs.shape} do not fit the scan")
-    striped = _aligned(costs.size).reshape(kinds, -1, STRIPES, KEYS)
+    striped = aligned_bytes(costs.size).reshape(kinds, -1, STRIPES, KEYS)
     striped[:] = costs.reshape(kinds, STRIPES, -1, KEYS).swapaxes(1, 2)
     offsets = np.concatenate([[0], np.cumsum(-((starts - ends) // CHUNK))])
     best, key = np.empty((2, offsets[-1]), dtype=np.uint8)
-    state = _aligned(2 * rows * KEYS + BYTE_LANES)
+    state = aligned_bytes(2 * rows * KEYS + BYTE_LANES)
     _scan(striped.ravel(), symbols, entry, starts, ends, warp, drift, state, best, key)
     return best, key, offsets
 
 
-def _aligned(size: int) -> Bytes:
+def to_bytes(prices: NDArray[np.floating[Any]]) -> Bytes:
+    return np.asarray(np.rint(prices).clip(0, CEILING), dtype=np.uint8)
+
+
+def aligned_bytes(size: int) -> Bytes:
     """A load that straddles two cache lines takes twice as long."""
     spare = np.empty(size + BYTE_LANES, dtype=np.uint8)
     return spare[-spare.ctypes.data % BYTE_LANES :][:size]

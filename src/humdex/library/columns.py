@@ -15,13 +15,17 @@ from numpy.typing import NDArray
 from humdex.errors import UsageError
 from humdex.methods import Packed
 
+RELEASED_BYTES = 1 << 26  # a smaller array is not worth mapping again for every search
+
 
 class DamagedError(Exception):
     """A file is not as its manifest says."""
 
 
 def release(data: NDArray[Any]) -> None:
-    """Leave a mapped array's pages to the system's cache, so that they stop counting as ours."""
+    """Leave a large mapped array's pages to the system's cache, where they are not ours."""
+    if data.nbytes < RELEASED_BYTES:
+        return
     base: Any = data
     while isinstance(base, np.ndarray):
         base = base.base

@@ -1,24 +1,23 @@
 """What a search scans: every line as a method encodes it. Derived, and safe to delete.
 
 Each encoding has a folder, with a file for each of the method's arrays and a manifest that says
-which rows are which line. A large library also has the segments of the method's sieve there.
-Writers append under a lock and then replace the manifest, so readers need no lock, and a writer may
-die at any moment.
+which rows are which line. Writers append under a lock and then replace the manifest, so readers
+need no lock, and a writer may die at any moment.
 """
 
 import hashlib
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,14 +26,12 @@ from humdex.errors import LibraryError
 from humdex.library import catalogue, codec
 from humdex.library.columns import Column, DamagedError
 from humdex.library.database import Database
-from humdex.library.segments import Segments, StoredSegment
 from humdex.library.threads import count_cores
 from humdex.methods import Corpus, Encoded, Method, pack
-from humdex.methods.shards import Mapper
-from humdex.methods.sieve import Segment, map_on_cores
 
 FOLDER = "index"
-LAYOUT = 1
+LAYOUT = 2
+KEY_DIGITS = 16
 MANIFEST = "manifest.npz"
 _PARTS = ("template", "starts", "ends")  # the arrays of a column that the manifest holds
 CHUNK_LINES = 1024  # in memory at a time
@@ -55,9 +52,6 @@ class Snapshot:
     """Each entry's place in the corpus."""
     song_starts: NDArray[np.int64]
     """Each song's first entry."""
-    mapper: Mapper = map_on_cores
-    segments: tuple[Segment, ...] = ()
-    """Of the method's sieve, if it has one for this corpus."""
 
     @classmethod
     def of(
@@ -77,10 +71,10 @@ def in_memory(database: Database, method: Method) -> Snapshot:
 
 def on_disk(database: Database, method: Method, revision: int, workers: int | None) -> Snapshot:
     """The stored index, brought up to `revision` or later."""
-    key = hashlib.sha256(f"{LAYOUT} {method.encoding}".encode()).hexdigest()[:16]
+    key = hashlib.sha256(f"{LAYOUT} {method.encoding}".encode()).hexdigest()[:KEY_DIGITS]
     index = _Index(database.path.parent / FOLDER / key)
     stored = index.snapshot if index.load() and index.revision == revision else None
-    if stored and index.is_ready(method):
+    if stored and not index.touched:
         return stored
     if database.path.exists():
         from filelock import FileLock
@@ -94,8 +88,6 @@ def on_disk(database: Database, method: Method, revision: int, workers: int | No
                 except DamagedError as error:
                     message = f"{index.folder} was changed while it was written"
                     raise LibraryError(message) from error
-    if stored and not index.has_sieve_of(method):
-        return replace(stored, segments=())
     return stored or in_memory(database, method)
 
 
@@ -103,7 +95,8 @@ def drop_idle(library_folder: Path) -> None:
     """Delete the indexes that have not followed the library for a month."""
     with suppress(OSError):
         for folder in (library_folder / FOLDER).iterdir():
-            if time.time() - folder.stat().st_mtime > IDLE_SECONDS:
+            is_ours = re.fullmatch(f"[0-9a-f]{{{KEY_DIGITS}}}", folder.name)
+            if is_ours and time.time() - folder.stat().st_mtime > IDLE_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -134,20 +127,12 @@ def _encode_batch(method: Method, lines: list[bytes]) -> list[Encoded]:
     return [method.encode(codec.from_bytes(data)) for data in lines]
 
 
-def _columns_from(figures: dict[str, list[Any]], saved: dict[str, Any]) -> dict[str, Column]:
-    return {
-        name: Column(file, *(saved[f"{file}.{part}"] for part in _PARTS), *others)
-        for name, (file, *others) in figures.items()
-    }
-
-
 class _Index:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.revision = 0
         self.checksums = np.zeros(0, np.int64)
         self.columns: dict[str, Column] = {}
-        self.segments = Segments()
         self.snapshot: Snapshot | None = None
         self.touched = False
 
@@ -159,28 +144,22 @@ class _Index:
             facts = json.loads(saved["facts"].item())
             loaded = _Index(self.folder)
             loaded.revision, loaded.checksums = facts["revision"], saved["checksums"]
-            loaded.columns, *groups = (_columns_from(group, saved) for group in facts["groups"])
-            stored = [StoredSegment(saved[f"places{n}"], group) for n, group in enumerate(groups)]
-            loaded.segments = Segments(facts["sieve"], stored)
-            mtimes = [column.mtime for column in loaded._all_columns()]
+            loaded.columns = {
+                name: Column(file, *(saved[f"{file}.{part}"] for part in _PARTS), *others)
+                for name, (file, *others) in facts["columns"].items()
+            }
+            mtimes = [column.mtime for column in loaded.columns.values()]
             loaded.snapshot = loaded._snapshot(saved["entries"], saved["rows"])
         except Exception:  # zipfile and NumPy have many words for "damaged"
             return False
-        loaded.touched = mtimes != [column.mtime for column in loaded._all_columns()]
+        loaded.touched = mtimes != [column.mtime for column in loaded.columns.values()]
         vars(self).update(vars(loaded))
         return True
-
-    def has_sieve_of(self, method: Method) -> bool:
-        sieve = method.sieve(self.snapshot.corpus) if self.snapshot and self.columns else None
-        return self.segments.encoding == (sieve and sieve.encoding)
-
-    def is_ready(self, method: Method) -> bool:
-        return not self.touched and self.has_sieve_of(method)
 
     def update(self, db: Connection, method: Method, workers: int | None) -> Snapshot:
         """Needs the lock."""
         revision = catalogue.revision(db)
-        if self.load() and self.snapshot and self.revision == revision and self.is_ready(method):
+        if self.load() and self.snapshot and self.revision == revision and not self.touched:
             return self.snapshot
         entries = catalogue.entries(db)
         # In the order of their checksums, a line's place says nothing of when it was added.
@@ -191,30 +170,19 @@ class _Index:
         self.checksums = np.append(self.checksums, wanted[new])
         order = np.argsort(self.checksums)
         rows = order[np.searchsorted(self.checksums, entries["checksum"], sorter=order)]
-        corpus = self._open()
-        sieve = method.sieve(corpus) if corpus else None
-        self.segments.update(self.folder, corpus, sieve, 1 if workers == 0 else workers)
         self.revision = revision
         self._save(entries, rows)
         return self._snapshot(entries, rows)
-
-    def _groups(self) -> list[dict[str, Column]]:
-        return [self.columns, *(segment.columns for segment in self.segments.stored)]
-
-    def _all_columns(self) -> list[Column]:
-        return [column for group in self._groups() for column in group.values()]
 
     def _open(self) -> Corpus:
         return {name: column.open(self.folder) for name, column in self.columns.items()}
 
     def _snapshot(self, entries: NDArray[np.void], rows: NDArray[np.int64]) -> Snapshot:
-        segments = tuple(segment.open(self.folder) for segment in self.segments.stored)
-        return replace(Snapshot.of(self.revision, self._open(), entries, rows), segments=segments)
+        return Snapshot.of(self.revision, self._open(), entries, rows)
 
     def _keep(self, which: NDArray[np.bool_]) -> None:
         """Rows of removed lines stay in the files until they are more than half."""
         self.checksums = self.checksums[which]
-        self.segments.keep(which)
         for column in self.columns.values():
             column.keep(which)
         if any(2 * (c.ends - c.starts).sum() < c.rows for c in self.columns.values()):
@@ -230,15 +198,9 @@ class _Index:
                 column.append(self.folder, [line[name] for line in chunk])
 
     def _save(self, entries: NDArray[np.void], rows: NDArray[np.int64]) -> None:
-        groups = [
-            {name: (c.file, c.rows, c.crc, c.mtime) for name, c in group.items()}
-            for group in self._groups()
-        ]
-        arrays = {f"{c.file}.{p}": getattr(c, p) for c in self._all_columns() for p in _PARTS}
-        arrays |= {f"places{n}": segment.places for n, segment in enumerate(self.segments.stored)}
-        facts = json.dumps(
-            {"revision": self.revision, "groups": groups, "sieve": self.segments.encoding}
-        )
+        columns = {name: (c.file, c.rows, c.crc, c.mtime) for name, c in self.columns.items()}
+        arrays = {f"{c.file}.{p}": getattr(c, p) for c in self.columns.values() for p in _PARTS}
+        facts = json.dumps({"revision": self.revision, "columns": columns})
         draft = self.folder / "draft"
         with draft.open("wb") as stream:
             np.savez(
@@ -246,9 +208,10 @@ class _Index:
             )
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(self.folder / MANIFEST)
-        used = {column.file for column in self._all_columns()}
-        for path in self.folder.glob("*.bin"):
-            if path.name not in used:
-                with suppress(OSError):  # Windows keeps a mapped file; a later update gets it
-                    path.unlink()
+        with suppress(PermissionError):  # Windows, while it is being read; a later update gets it
+            draft.replace(self.folder / MANIFEST)
+            used = {column.file for column in self.columns.values()}
+            for path in self.folder.glob("*.bin"):
+                if path.name not in used:
+                    with suppress(OSError):  # Windows also keeps a mapped file
+                        path.unlink()

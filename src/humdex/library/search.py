@@ -14,11 +14,9 @@ from humdex.library.index import Snapshot
 from humdex.library.records import Match, Tune, Verdict
 from humdex.melody import Melody
 from humdex.methods import Method, Scores
-from humdex.methods.sieve import select
 
 SURE = 0.9
 ABSENT = 0.1  # of all songs together
-PASSED_OVER = 20.0  # below the worst score; as log-odds, too little for a million songs to matter
 
 
 @dataclass(frozen=True)
@@ -33,24 +31,12 @@ class Ranking:
 
     @classmethod
     def of(cls, melody: Melody, snapshot: Snapshot, method: Method, from_start: bool) -> "Ranking":
-        corpus, segments = snapshot.corpus, snapshot.segments
-        count = len(next(iter(corpus.values())))
-        if segments and (sieve := method.sieve(corpus)):
-
-            def among(places: NDArray[np.int64]) -> "Ranking":
-                scores = method.compare(melody, select(corpus, places), from_start=from_start)
-                return cls(snapshot, method, _among(count, places, scores))
-
-            places = sieve.choose(melody, corpus, segments, snapshot.mapper, from_start=from_start)
-            ranking = among(places)
-            if ranking.verdict != "sure":
-                more = np.union1d(places, sieve.reconsider(melody, corpus, from_start=from_start))
-                ranking = among(more) if len(more) > len(places) else ranking
-            for lines in corpus.values():
-                release(lines.data)
-            return ranking
+        corpus = snapshot.corpus
         scores = method.compare(melody, corpus, from_start=from_start)
-        if np.shape(scores.score) != (count,):
+        if method.scanned:
+            for name in corpus.keys() - {method.scanned}:
+                release(corpus[name].data)
+        if np.shape(scores.score) != (len(next(iter(corpus.values()))),):
             raise UsageError(f"method {method.name} must return one score for each line")
         return cls(snapshot, method, scores)
 
@@ -122,19 +108,6 @@ class Ranking:
             tune.id,
             int(self.snapshot.entries["line"][entry]),
         )
-
-
-def _among(count: int, places: NDArray[np.int64], some: Scores) -> Scores:
-    """Scores for `count` lines, in which those that a sieve passed over come last."""
-
-    def spread(values: NDArray[Any], others: float) -> NDArray[np.float32]:
-        wide = np.full(count, others, dtype=np.float32)
-        wide[places] = values
-        return wide
-
-    score, *details = vars(some).values()
-    lowest = score[np.isfinite(score)].min(initial=0) - PASSED_OVER
-    return Scores(spread(score, lowest), *(x if x is None else spread(x, np.nan) for x in details))
 
 
 def _value(values: NDArray[Any] | None, place: int) -> float | None:

@@ -3,15 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from humdex.melody import Melody
-
-if TYPE_CHECKING:
-    from humdex.methods.sieve import Sieve
 
 Encoded = Mapping[str, NDArray[Any]]
 """One melody line as a method keeps it: named arrays, whose first axis may have any length."""
@@ -74,6 +71,8 @@ class Method(ABC):
     """A named way to rank melody lines. A frozen dataclass, whose fields are its options."""
 
     name: ClassVar[str]
+    scanned: ClassVar[str | None] = None
+    """If `compare` reads just one array whole, its name. The others need not stay in memory."""
 
     @property
     def encoding(self) -> str:
@@ -87,10 +86,6 @@ class Method(ABC):
     @abstractmethod
     def compare(self, query: Melody, corpus: Corpus, *, from_start: bool = False) -> Scores:
         """Score every line. With `from_start`, the query is known to begin where the song does."""
-
-    def sieve(self, corpus: Corpus) -> "Sieve | None":
-        """What picks the lines to compare, if the corpus is large enough for that to pay."""
-        return None
 
     def confidence(self, song_scores: NDArray[np.float64]) -> NDArray[np.float64] | None:
         """Given every song's best score, the probability that each is the one meant."""

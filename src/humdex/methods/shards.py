@@ -1,24 +1,30 @@
 """Work on pieces of an index that do not depend on each other, and so may lie on other machines."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol, TypeVar
+
+import numpy as np
 
 from humdex.methods.base import Packed
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+RUN_BYTES = 1 << 23  # a few milliseconds of work, which repay the start of a thread
+
 
 @dataclass(frozen=True)
-class Shard(Generic[T]):
+class Shard:
     key: str
     """Names the content: whoever has seen this key need not be given it again."""
-    load: Callable[[], T]
+    load: Callable[[], Packed]
 
 
 class Mapper(Protocol):
-    def __call__(self, function: Callable[[T], R], shards: Sequence[Shard[T]], /) -> list[R]:
+    def __call__(self, function: Callable[[Packed], R], shards: Sequence[Shard], /) -> list[R]:
         """An answer from every shard, in order, or an error. All three kinds of thing pickle."""
 
 
@@ -26,14 +32,25 @@ class Mapper(Protocol):
 class ShardedLines(Packed):
     """Lines that can be read here as any others, and scanned elsewhere."""
 
-    split: Callable[[], dict[int, Shard[Packed]]]
-    """Runs of lines, in order, each under the number of its first."""
+    split: Callable[[], list[Shard]]
+    """Runs of lines, in order."""
     mapper: Mapper
 
 
-def map_lines(function: Callable[[Packed], R], lines: Packed) -> dict[int, R]:
-    """`function` of each run of the lines, in order, under the number of the run's first line."""
-    if not isinstance(lines, ShardedLines):
-        return {0: function(lines)}
-    shards = lines.split()
-    return dict(zip(shards, lines.mapper(function, list(shards.values())), strict=True))
+def map_lines(function: Callable[[Packed], R], lines: Packed) -> list[R]:
+    """`function` of each run of the lines, in order."""
+    if isinstance(lines, ShardedLines):
+        return lines.mapper(function, lines.split())
+    count = min(lines.data.nbytes // RUN_BYTES, os.cpu_count() or 1, len(lines))
+    if count < 2:
+        return [function(lines)]
+    runs = zip(np.array_split(lines.starts, count), np.array_split(lines.ends, count), strict=True)
+    return on_cores(function, [Packed(lines.data, *run) for run in runs])
+
+
+def on_cores(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """The steps of one search, side by side. Kernels release the GIL, so threads do."""
+    if len(items) < 2:
+        return list(map(function, items))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(function, items))

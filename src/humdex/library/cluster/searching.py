@@ -18,11 +18,10 @@ from humdex.library.index import Snapshot
 from humdex.methods import Packed
 from humdex.methods.shards import Shard, ShardedLines
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 SHARDS = 64  # at most, until they reach their largest size; enough to share out evenly
-SMALLEST_BYTES = 1 << 16  # a millisecond or two of scanning
+SMALLEST_BYTES = 1 << 20  # a third of a millisecond of scanning
 MESSAGE_BYTES = 1 << 23  # also a shard's largest size
 
 
@@ -35,15 +34,17 @@ def spread(cluster: Cluster, snapshot: Snapshot, encoding: str) -> Snapshot:
         )
         for name, p in snapshot.corpus.items()
     }
-    return replace(snapshot, corpus=corpus, mapper=mapper)
+    return replace(snapshot, corpus=corpus)
 
 
-def map_shards(cluster: Cluster, function: Callable[[T], R], shards: Sequence[Shard[T]]) -> list[R]:
+def map_shards(
+    cluster: Cluster, function: Callable[[Packed], R], shards: Sequence[Shard]
+) -> list[R]:
     """An answer from every shard, or an error. A lost worker's shards go to the others."""
     return cluster.wait(_map_shards(cluster, function, shards))
 
 
-def _split(snapshot: Snapshot, name: str, encoding: str) -> dict[int, Shard[Packed]]:
+def _split(snapshot: Snapshot, name: str, encoding: str) -> list[Shard]:
     """Cut at fixed places in the array, so that one more or one less song changes one shard."""
     lines = snapshot.corpus[name]
     checksums = np.empty(len(lines), np.int64)
@@ -51,13 +52,13 @@ def _split(snapshot: Snapshot, name: str, encoding: str) -> dict[int, Shard[Pack
     size = min(max(1 << (lines.data.nbytes // SHARDS).bit_length(), SMALLEST_BYTES), MESSAGE_BYTES)
     firsts = np.flatnonzero(np.diff(lines.starts * lines.data[:1].nbytes // size, prepend=-1))
     label = f"{encoding} {name} ".encode()
-    return {
-        first: Shard(
+    return [
+        Shard(
             hashlib.sha256(label + checksums[first:end].tobytes()).hexdigest()[:32],
             partial(_run_of, lines, slice(first, end)),
         )
         for first, end in pairwise([*firsts.tolist(), len(lines)])
-    }
+    ]
 
 
 def _run_of(lines: Packed, run: slice) -> Packed:
@@ -66,7 +67,7 @@ def _run_of(lines: Packed, run: slice) -> Packed:
 
 
 async def _map_shards(
-    cluster: Cluster, function: Callable[[T], R], shards: Sequence[Shard[T]]
+    cluster: Cluster, function: Callable[[Packed], R], shards: Sequence[Shard]
 ) -> list[R]:
     by_key = {shard.key: shard for shard in shards}
     answers: dict[str, Any] = {}
@@ -95,7 +96,7 @@ async def _map_shards(
     raise ClusterError(f"lost workers {ATTEMPTS} times in one search; do they have enough memory?")
 
 
-def _parcel(shards: list[Shard[Any]]) -> dict[str, bytes]:
+def _parcel(shards: list[Shard]) -> dict[str, bytes]:
     parcel: dict[str, bytes] = {}
     for shard in shards:
         # This protocol keeps an array read-only, so that kernels are not compiled a second time.

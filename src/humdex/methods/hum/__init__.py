@@ -14,15 +14,13 @@ from numpy.typing import NDArray
 from humdex.errors import UsageError
 from humdex.melody import Melody
 from humdex.methods.base import Corpus, Encoded, Lesson, Method, Scores, pack
-from humdex.methods.hum import encoding
+from humdex.methods.hum import encoding, sketch
 from humdex.methods.hum.habits import Habits
-from humdex.methods.sieve import Sieve
 from humdex.networks import WEIGHTS
 
 REFERENCE_SONGS = 2000
 NONE_OF_THESE = 0.3  # 0 in training; a search takes further looks, which find further rivals
 LOOKALIKES = 400  # a small collection is of one taste, so false matches thin out only so far
-SIEVED_COLUMNS = 4_000_000  # 2,700 whole songs; fewer are worth the accuracy of a full scan
 CERTAIN_START = 0.998
 LESSON_ODDS = -5.0  # a hum that fits its song worse than this was confirmed by mistake
 
@@ -30,6 +28,7 @@ LESSON_ODDS = -5.0  # a hum that fits its song worse than this was confirmed by 
 @dataclass(frozen=True)
 class HumMethod(Method):
     name: ClassVar[str] = "hum"
+    scanned: ClassVar[str | None] = "sketch"
 
     start_share: float = Habits.from_start
     """The share of hums that begin where the song does."""
@@ -37,17 +36,19 @@ class HumMethod(Method):
     tempo_spread: float = Habits.tempo_spread
     """Mean and deviation of a hum's speed over its song's, as powers of two."""
     network: str = ""
-    """An ONNX file to weigh the evidence, in place of the one that ships."""
+    listener: str = ""
+    """ONNX files to weigh the evidence and to make a query's profile, in place of our own."""
 
     def __post_init__(self) -> None:
         if not (0 < self.start_share < 1 and self.tempo_spread > 0 and np.isfinite(self.tempo)):
             raise UsageError("start_share must lie between 0 and 1, and tempo_spread above 0")
-        if self.network and not Path(self.network).is_file():
-            raise UsageError(f"there is no network at {self.network}")
+        for file in (self.network, self.listener):
+            if file and not Path(file).is_file():
+                raise UsageError(f"there is no network at {file}")
 
     @property
     def encoding(self) -> str:
-        return f"hum-{encoding.VERSION}"
+        return f"hum-{encoding.VERSION}-{sketch.checksum():08x}"
 
     def encode(self, melody: Melody) -> Encoded:
         return encoding.encode(melody)
@@ -57,14 +58,8 @@ class HumMethod(Method):
 
         habits = replace(self._habits, from_start=CERTAIN_START) if from_start else self._habits
         network = Path(self.network) if self.network else WEIGHTS / "matcher.onnx"
-        return Search(corpus, network, habits, from_start).run(query)
-
-    def sieve(self, corpus: Corpus) -> Sieve | None:
-        if (corpus["symbols"].ends - corpus["symbols"].starts).sum() < SIEVED_COLUMNS:
-            return None
-        from humdex.methods.hum.sieve import WindowSieve
-
-        return WindowSieve()
+        listener = Path(self.listener) if self.listener else sketch.LISTENER
+        return Search(corpus, network, listener, habits, from_start).run(query)
 
     def confidence(self, song_scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """By Bayes' rule, with all songs equally likely: the more songs, the less each is."""
@@ -77,7 +72,7 @@ class HumMethod(Method):
         if not lines:
             return {}
         corpus = pack([self.encode(line) for line in lines])
-        found = HumMethod(network=self.network).compare(hum, corpus)
+        found = HumMethod(network=self.network, listener=self.listener).compare(hum, corpus)
         best = int(found.score.argmax())
         if found.start is None or found.tempo is None or found.score[best] < LESSON_ODDS:
             return {}

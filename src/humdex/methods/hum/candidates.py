@@ -1,20 +1,18 @@
-"""The first pass: the places in a library where a query might lie."""
+"""The scan in all keys, and the paths of the places that it likes best."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from humdex.align.scan import CEILING, CHUNK, KEYS, STRIPES, Bytes, Indices, scan
+from humdex.align.scan import CEILING, CHUNK, KEYS, STRIPES, Bytes, Indices, scan, to_bytes
 from humdex.align.warp import EXIT, PAD, PITCH, SLACK, WEIGHT, warp
 from humdex.jit import kernel
 from humdex.melody import Floats
 from humdex.methods.base import Packed
 from humdex.methods.hum.encoding import CLASSES, COLUMN_FRAMES, HELD, REST, ROLES, scanned_frames
 from humdex.methods.hum.frames import Frames
-from humdex.methods.shards import map_lines
+from humdex.methods.hum.places import Places
 
 # Prices are in semitones of error in one column.
 TOLERANCE = 0.3  # errors below this are free: the scan's keys are 0.75 apart
@@ -28,7 +26,8 @@ REST_WEIGHT = 0.3  # of a query's rest, against a note
 FULL_SCALE = 0.95  # the mean error that fills a byte; the right song's is nearly always less
 TRACE_PRICES = (2.0, 0.3, 0.5, 0.35, 0.06)  # as `warp` takes them
 
-ENOUGH_LINES = 50  # under the ceiling, or the scan is run again
+ODDS_WORTH = 0.5  # the error that the sketch's odds of 1 make up for
+ENOUGH_PLACES = 50  # under the ceiling, or the scan is run again
 PER_LINE = 3
 
 
@@ -40,6 +39,8 @@ class Candidates:
     key: Floats
     """The query less the line, in semitones modulo 12."""
     cost: Floats
+    odds: Floats
+    """The sketch's."""
     path: Indices
     """Per candidate, the line's column for each of `rows`."""
     rows: NDArray[np.float64]
@@ -49,34 +50,22 @@ class Candidates:
         return len(self.line)
 
     def __getitem__(self, which: slice | Indices) -> "Candidates":
-        return Candidates(
-            self.line[which], self.key[which], self.cost[which], self.path[which], self.rows
-        )
-
-
-class _Places(NamedTuple):
-    """The cheapest chunks of a scan, by cost and then by line."""
-
-    line: Indices
-    last: Indices
-    """The column where the chunk ends."""
-    cost: Bytes
-    key: Bytes
-    rough: Floats
-    """Each line's least cost."""
+        key, cost, odds = (column[which] for column in (self.key, self.cost, self.odds))
+        return Candidates(self.line[which], key, cost, odds, self.path[which], self.rows)
 
 
 def find_candidates(
     query: Frames,
     symbols: Packed,
+    places: Places | None = None,
     *,
-    places: int = 500,
+    traced: int = 500,
     tempo: float = 1.0,
     from_start: bool = False,
-) -> tuple[Candidates, Floats]:
-    """The likeliest places, and every line's rough cost, which is infinite for an empty line.
+) -> Candidates:
+    """The likeliest matches in those places, or anywhere.
 
-    The scan's best `places` are traced back to their start.
+    The scan's best are `traced` back to their start.
     `tempo` is the query's expected speed over the song's; it may be wrong by half as much again.
     """
     kept = scanned_frames(query)
@@ -88,49 +77,42 @@ def find_candidates(
     entry = np.repeat(ENTRY_FROM_START if from_start else ENTRY, CLASSES).astype(np.float32)
     table = _cost_table(pitch, weight, query.onset[picked].max(axis=1))
 
+    if places is None:
+        lengths = symbols.ends - symbols.starts
+        places = Places(np.arange(len(lengths)), 0 * lengths, lengths, np.zeros(len(lengths), "f4"))
+    origin = symbols.starts[places.line]
+    starts, ends = origin + places.start, origin + places.end
     # Where few places are as good as the usual scale can tell, measure with a coarser one.
     for full_scale in (FULL_SCALE, ERROR_CAP + WARP + LONE_ONSET):
         unit = CEILING / (rows * full_scale)
-        scan_run = partial(
-            _scan_run, _to_bytes(table * unit), _to_bytes(entry * unit), unit, places
+        cost, key, offsets = scan(
+            *(to_bytes(table * unit), symbols.data, to_bytes(entry * unit), starts, ends),
+            warp=max(1, round(WARP * unit)),
+            drift=max(1, round(DRIFT * unit)),
         )
-        line, last, cost, key, rough = _merge(map_lines(scan_run, symbols), places)
-        if np.count_nonzero(rough < CEILING) >= min(np.isfinite(rough).sum(), ENOUGH_LINES):
+        place, chunk = _best_chunks(cost, key, offsets)
+        if len(np.unique(place[cost[chunk] < CEILING])) >= min(len(starts) / 4, ENOUGH_PLACES):
             break
+    scanned, odds = cost[chunk] / np.float32(unit), places.odds[place]
+    best = np.argsort(scanned - ODDS_WORTH * odds, kind="stable")[:traced]
+    place, chunk, scanned, odds = place[best], chunk[best], scanned[best], odds[best]
+    line, last = places.line[place], places.start[place] + (chunk - offsets[place] + 1) * CHUNK
 
     backwards = np.zeros((3, rows), dtype=np.float32)
     backwards[PITCH] = pitch[np.arange(rows), weight.argmax(axis=1)][::-1]
     backwards[WEIGHT] = weight.mean(axis=1)[::-1]
-    keys = key * np.float32(12 / KEYS)
+    keys = key[chunk] * np.float32(12 / KEYS)
     costs, path = _trace(
         backwards, symbols.data, symbols.starts[line], symbols.ends[line], last, keys, entry
     )
     # The two passes err in different ways, so their mean ranks better than either.
-    costs += cost / np.float32(unit)
-    costs /= 2 * rows
-    found = Candidates(line, keys, costs, path, picked.mean(axis=1))
-    return found[_distinct(np.argsort(costs, kind="stable"), line, path)], rough / np.float32(
-        unit * rows
-    )
+    costs = (costs + scanned) / 2
+    found = Candidates(line, keys, costs / rows, odds, path, picked.mean(axis=1))
+    return found[_distinct(np.argsort(costs - ODDS_WORTH * odds, kind="stable"), line, path)]
 
 
 def frame_weights(query: Frames) -> Floats:
     return np.float32(REST_WEIGHT) + np.float32(1 - REST_WEIGHT) * query.voicing
-
-
-def _scan_run(table: Bytes, entry: Bytes, unit: float, wanted: int, symbols: Packed) -> _Places:
-    prices = {"warp": max(1, round(WARP * unit)), "drift": max(1, round(DRIFT * unit))}
-    cost, key, offsets = scan(table, symbols.data, entry, symbols.starts, symbols.ends, **prices)
-    line, chunk, rough = _best_chunks(cost, key, offsets, wanted)
-    return _Places(line, (chunk - offsets[line] + 1) * CHUNK, cost[chunk], key[chunk], rough)
-
-
-def _merge(runs: dict[int, _Places], wanted: int) -> _Places:
-    """Exactly what one scan of all the runs would find, ties included."""
-    numbered = [places._replace(line=places.line + first) for first, places in runs.items()]
-    line, last, cost, key, rough = map(np.concatenate, zip(*numbered, strict=True))
-    best = np.argsort(cost, kind="stable")[:wanted]
-    return _Places(line[best], last[best], cost[best], key[best], rough)
 
 
 def _cost_table(pitch: Floats, weight: Floats, onset: Floats) -> Floats:
@@ -147,19 +129,11 @@ def _cost_table(pitch: Floats, weight: Floats, onset: Floats) -> Floats:
     return np.asarray(table.reshape(-1, len(onset), KEYS))
 
 
-def _to_bytes(prices: Floats) -> Bytes:
-    return np.rint(prices).clip(0, CEILING).astype(np.uint8)
-
-
 @kernel
-def _best_chunks(
-    cost: Bytes, key: Bytes, offsets: Indices, wanted: int
-) -> tuple[Indices, Indices, Floats]:
-    """The line and number of the cheapest chunks, and each line's least cost."""
+def _best_chunks(cost: Bytes, key: Bytes, offsets: Indices) -> tuple[Indices, Indices]:
+    """The sequence and the number of the few cheapest chunks of each."""
     lines = len(offsets) - 1
-    least = np.full(lines, np.inf, dtype=np.float32)
     kept = np.full((lines, 2 * PER_LINE), -1)
-    counts = np.zeros(CEILING + 1, dtype=np.int64)
     for line in range(lines):
         best = kept[line]
         for chunk in range(offsets[line], offsets[line + 1]):
@@ -182,19 +156,8 @@ def _best_chunks(
                 break
             if place and cost[best[place]] == cost[best[place - 1]]:
                 best[place - 1] = -1  # an exact repeat; one of them will do
-        for chunk in best:
-            if chunk >= 0:
-                counts[cost[chunk]] += 1
-                least[line] = min(least[line], cost[chunk])
-    # A counting sort, cut off after `wanted`.
-    slots = np.cumsum(counts) - counts
-    found = np.empty((2, min(wanted, counts.sum())), dtype=np.int64)
-    for line in range(lines):
-        for chunk in kept[line]:
-            if chunk >= 0 and slots[cost[chunk]] < wanted:
-                found[0, slots[cost[chunk]]], found[1, slots[cost[chunk]]] = line, chunk
-                slots[cost[chunk]] += 1
-    return found[0], found[1], least
+    used = np.flatnonzero(kept >= 0)
+    return used // kept.shape[1], kept.ravel()[used]
 
 
 @kernel

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from humdex.melody import Melody
+from humdex.melody import Floats, Melody
 from humdex.methods.base import Encoded
+from humdex.methods.hum import sketch
 from humdex.methods.hum.frames import HOP, Frames, to_frames
 
-VERSION = 3
+VERSION = 4
 PITCH_STEPS = 64  # per semitone, in the stored int16
 
 # The scan reads one byte per column: a pitch class, plus `CLASSES` times a role.
@@ -19,11 +20,13 @@ SCAN_NOTE = 0.65  # seconds of a note after which it keeps every other frame
 PHRASE_GAP = 0.2  # seconds of rest before a phrase
 PHRASE_NOTE = 1.9  # or a note this many times the usual length
 SONG_START_COLUMNS = 2
+SILENT = 0.3  # voicing
 
 
 def encode(melody: Melody) -> Encoded:
     frames = to_frames(melody)
-    pitch = frames.pitch.clip(0, 255) - (0 if melody.notes is not None else _tuning(frames))
+    tuning = 0.0 if melody.notes is not None else _tuning(frames)
+    pitch = frames.pitch.clip(0, 255) - tuning
     columns = scanned_frames(frames)[::COLUMN_FRAMES]
     roles = np.where(frames.voicing[columns] > 0, HELD, REST)
     onsets = np.flatnonzero(frames.onset > 0.5)
@@ -34,6 +37,7 @@ def encode(melody: Melody) -> Encoded:
     jumps = np.flatnonzero(np.diff(frames.time, prepend=-np.inf) > 1.1 * HOP)
     return {
         "symbols": (classes + CLASSES * roles).astype(np.uint8),
+        "sketch": sketch.sketch(columns_of(frames)),
         "strides": np.diff(columns, prepend=0).astype(np.uint8),
         "pitch": np.rint(pitch * PITCH_STEPS).astype(np.int16),
         "voicing": np.rint(frames.voicing.clip(0, 1) * 255).astype(np.uint8),
@@ -41,7 +45,7 @@ def encode(melody: Melody) -> Encoded:
         # (frame, seconds) wherever a rest was cut out.
         "clock": np.column_stack([jumps, frames.time[jumps]]).astype(np.float32),
         # (is a score, the tuning taken out of the pitch)
-        "traits": np.array([[melody.notes is not None, _tuning(frames)]], dtype=np.float32),
+        "traits": np.array([[melody.notes is not None, tuning]], dtype=np.float32),
     }
 
 
@@ -52,6 +56,19 @@ def scanned_frames(frames: Frames) -> NDArray[np.intp]:
     held = index - np.maximum.accumulate(np.where(frames.onset > 0.5, index, 0))
     thinned = (resting == 0) & (held * HOP > SCAN_NOTE) & (held % 2 == 0)
     return np.flatnonzero((resting * HOP <= SCAN_REST) & ~thinned)
+
+
+def columns_of(frames: Frames, *, tempo: float = 1.0) -> Floats:
+    """What the sketch's networks read, as if the frames were `tempo` times as slow."""
+    kept = scanned_frames(frames)
+    picked = kept[np.arange(0, len(kept), COLUMN_FRAMES / tempo).astype(np.int64)]
+    columns = np.zeros((sketch.CHANNELS, len(picked)), dtype=np.float32)
+    columns[sketch.PITCH], columns[sketch.PRESENT] = frames.pitch[picked], 1
+    columns[sketch.RESTING] = frames.voicing[picked] < SILENT
+    onsets = np.searchsorted(picked, np.flatnonzero(frames.onset > 0.5))
+    onsets = onsets[onsets < len(picked)]
+    columns[sketch.ONSET, onsets], columns[sketch.RESTING, onsets] = 1, 0
+    return columns
 
 
 def _tuning(frames: Frames) -> float:

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from humdex.melody import Melody
+from humdex.align.scan import Indices
+from humdex.melody import Floats, Melody
 from humdex.methods.base import Corpus, Scores
 from humdex.methods.hum.candidates import find_candidates
 from humdex.methods.hum.evidence import describe_query, gather_evidence
 from humdex.methods.hum.frames import HOP, Frames, to_frames
 from humdex.methods.hum.habits import Habits
+from humdex.methods.hum.places import Places, Probe, best_lines, find_places, sift
+from humdex.methods.shards import on_cores
 from humdex.networks import load_network
 
 Table = NDArray[np.float32]
@@ -22,20 +26,24 @@ SHORTEST_PART = round(3 / HOP)
 USUAL_PACE = 3.1  # onsets heard per second in the median hum
 QUICK_PACE = 3.9  # one hum in eight is quicker, and so is a reel on a fiddle
 LEGATO = 0.98  # the share of frames that sound
-UNJUDGED = -25.0  # the odds of a line that never made a shortlist, less its rough cost
+UNJUDGED = -25.0  # no line that made a shortlist has lower odds, and no other line higher
 WINDOW_FLOOR = -9.0  # a stretch of a long query may be sung badly, or be no part of the song
 LATER_WINDOWS = 0.6  # verses repeat, and with them a chance likeness
 SEAM = 3.0  # seconds between one window's match and the next that still make one match
 PART_OF_QUERY = 0.6
 DEPTH_PRICE = 0.7  # per e-fold of a shortlist's depth; the network trains on its head
 TRACED = 1.6  # places of the scan for each place on a shortlist
+SIFTED_TEMPOS = (0.7, 1.0, 1.45)  # a look keeps to the lines that are best at the nearest
+REEL_TEMPO, REEL_SLOWED = 3.2, 1.4  # one more, for a query that is quicker than any voice
+START_REWARD = (6.0, 25.0)  # in the sketch's odds: as a rule, and with `from_start`
+SKETCH_WEIGHT = 0.15  # in the log-odds, beside the network's
+EVEN_SKETCH = 22.0  # the sketch's odds that count neither for a line nor against it
 
 
 @dataclass(frozen=True)
 class Look:
     """One way to look for a window of the query."""
 
-    shortlist: int
     tempo: float = 1.0
     """The query's speed over the song's."""
     part: int = 0
@@ -43,86 +51,121 @@ class Look:
     price: float = 0.0
     """In log-odds: each further look is a further chance of a false match."""
     only_if_quick: bool = False
+    places: int = 200
+    """That are scanned, in a small library."""
+    shortlist: int = 24
 
 
 # A round is skipped if some line already has these odds.
 ROUNDS = (
-    (np.inf, (Look(80), Look(60, 1.9, price=1.0, only_if_quick=True))),
-    (3.0, (Look(320), Look(80, 1.45, price=1.5), Look(80, 0.7, price=1.5))),
-    (1.0, (Look(60, 2.0, price=1.5), Look(60, 0.5, price=1.5))),
-    (5.0, (Look(60, 2.9, only_if_quick=True), Look(60, 4.3, only_if_quick=True))),
-    (1.0, (Look(80, part=-1, price=4.0), Look(80, part=1, price=5.0))),
+    (np.inf, (Look(places=300, shortlist=32), Look(1.9, price=1.0, only_if_quick=True))),
+    (3.0, (Look(places=900, shortlist=100), Look(1.45, price=1.5), Look(0.7, price=1.5))),
+    (1.0, (Look(2.0, price=1.5), Look(0.5, price=1.5))),
+    (5.0, (Look(2.9, only_if_quick=True), Look(4.3, only_if_quick=True))),
+    (1.0, (Look(part=-1, price=4.0), Look(part=1, price=5.0))),
 )
+
+
+class _Window(NamedTuple):
+    frames: Frames
+    slowed: float
+    opens: bool
+    """Whether the query begins with it."""
+    table: Table
+    sifted: dict[float, Indices]
+    """By tempo, the lines that are worth a look."""
+
+    def sifting(self, look: Look) -> float:
+        tempos = (*SIFTED_TEMPOS, REEL_TEMPO) if self.slowed > REEL_SLOWED else SIFTED_TEMPOS
+        return min(tempos, key=lambda tempo: abs(np.log(tempo / look.tempo)))
 
 
 @dataclass(frozen=True)
 class Search:
     corpus: Corpus
     network: Path
+    listener: Path
     habits: Habits
     from_start: bool
 
     def run(self, query: Melody) -> Scores:
-        windows, slowed = cut_query(query)
-        if not windows:
-            return Scores(np.full(len(self.corpus["symbols"]), -np.inf))
-        tables = np.stack([self._blank() for _ in windows])
+        stretches, slowed = cut_query(query)
+        sketches = self.corpus["sketch"]
+        if not stretches:
+            return Scores(np.full(len(sketches), -np.inf))
+        tables = np.full((len(stretches), 5, len(sketches)), np.nan, dtype=np.float32)
+        tables[:, 0] = -np.inf
+        windows = [_Window(x, slowed, n == 0, tables[n], {}) for n, x in enumerate(stretches)]
         for enough, looks in ROUNDS:
             if _combine(tables[:, 0]).max() >= enough:
                 continue
-            for number, (window, table) in enumerate(zip(windows, tables, strict=True)):
-                for look in looks:
-                    if slowed > 1 or not look.only_if_quick:
-                        self._look(window, look, table, slowed, opens=number == 0)
+            jobs = [(w, x) for w in windows for x in looks if slowed > 1 or not x.only_if_quick]
+            for window, look in jobs:
+                self._sift(window, window.sifting(look))
+            judged = on_cores(lambda job: self._look(*job), jobs)
+            for (window, _), (lines, columns) in zip(jobs, judged, strict=True):
+                better = columns[0] > window.table[0, lines]
+                window.table[:, lines[better]] = columns[:, better]
         return Scores(_combine(tables[:, 0]), *_places(tables))
 
-    def _blank(self) -> Table:
-        table = np.full((5, len(self.corpus["symbols"])), np.nan, dtype=np.float32)
-        table[0] = -np.inf
-        return table
+    def places(self, probe: Probe, lines: Indices, count: int) -> Places:
+        """Where a look scans."""
+        return find_places(probe, self.corpus, lines, count)
 
-    def _look(self, query: Frames, look: Look, table: Table, slowed: float, *, opens: bool) -> None:
-        """Improve `table` wherever this look finds better odds."""
+    def _sift(self, window: _Window, tempo: float) -> None:
+        if tempo not in window.sifted:
+            sketches = self.corpus["sketch"]
+            shares = sift(self._probe(window.frames, tempo / window.slowed, window.opens), sketches)
+            np.maximum(window.table[0], UNJUDGED - 2 + shares, out=window.table[0])
+            window.sifted[tempo] = best_lines(shares, sketches)
+
+    def _probe(self, query: Frames, tempo: float, opens: bool) -> Probe:
+        reward = START_REWARD[self.from_start] * opens
+        return Probe.of(query, self.listener, tempo=tempo, start_reward=reward)
+
+    def _look(self, window: _Window, look: Look) -> tuple[Indices, Floats]:
+        """Some lines, and their columns of a `Table`."""
+        nothing = np.zeros(0, dtype=np.int64), window.table[:, :0]
+        query, opens = window.frames, window.opens and look.part <= 0
         if look.part:
             length = round(len(query) * PART_OF_QUERY)
             if length < SHORTEST_PART:
-                return
+                return nothing
             query = query[:length] if look.part < 0 else query[-length:]
-        opens = opens and look.part <= 0
-        found, rough = find_candidates(
+        pace, lines = look.tempo / window.slowed, window.sifted[window.sifting(look)]
+        found = find_candidates(
             query,
             self.corpus["symbols"],
-            places=round(look.shortlist * TRACED),
-            tempo=look.tempo / slowed,
+            self.places(self._probe(query, pace, opens), lines, look.places),
+            traced=round(look.shortlist * TRACED),
+            tempo=pace,
             from_start=self.from_start and opens,
-        )
-        np.maximum(table[0], UNJUDGED - rough, out=table[0])
+        )[: look.shortlist]
         if not len(found):
-            return
-        found = found[: look.shortlist]
+            return nothing
         evidence = gather_evidence(query, found, self.corpus)
         inputs = {"query": describe_query(query), "fit": evidence.fit, "facts": evidence.facts}
         judged = load_network(self.network).run(None, {k: v[None] for k, v in inputs.items()})
-        tempo = evidence.tempo * np.float32(slowed)
+        tempo = evidence.tempo * np.float32(window.slowed)
         odds = judged[0][0] + self.habits.log_odds(evidence.at_start & opens, tempo) - look.price
+        odds += SKETCH_WEIGHT * (found.odds - EVEN_SKETCH)
         odds -= DEPTH_PRICE * np.log1p(np.arange(len(found)))
         odds = np.maximum(odds, UNJUDGED + 1 / (1 + np.abs(odds)))
         order = np.argsort(-odds, kind="stable")
         best = order[np.unique(found.line[order], return_index=True)[1]]
-        best = best[odds[best] > table[0, found.line[best]]]
         columns = np.stack([odds, evidence.start, evidence.end, evidence.transposition, tempo])
-        table[:, found.line[best]] = columns[:, best]
+        return found.line[best], columns[:, best]
 
 
-def cut_query(query: Melody, *, leeway: float = 1.0) -> tuple[list[Frames], float]:
-    """The windows, and how much they were slowed: to `leeway` times the pace of a usual hum."""
+def cut_query(query: Melody) -> tuple[list[Frames], float]:
+    """The windows, and how much they were slowed: to the pace of a usual hum."""
     frames = to_frames(query)
     pace = np.count_nonzero(frames.onset > 0.5) / max(len(frames) * HOP, 1)
     if query.loudness is not None and np.count_nonzero(frames.voicing) > LEGATO * len(frames):
         quick = pace > USUAL_PACE  # an instrument that never pauses hides many of its onsets
     else:
         quick = pace > QUICK_PACE
-    slowed = max(pace / USUAL_PACE / leeway, 1.0) if quick else 1.0
+    slowed = max(pace / USUAL_PACE, 1.0) if quick else 1.0
     if slowed > 1:
         frames = to_frames(replace(query, hop=query.hop * slowed, notes=None))
     count = -(-len(frames) // WINDOW)
@@ -140,6 +183,8 @@ def _combine(odds: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def _places(tables: Table) -> Table:
     """Per line, where its best window matched, widened by the neighbours that carry on from it."""
+    if len(tables) == 1:
+        return tables[0, 1:]
     best = tables[:, 0].argmax(axis=0)
     places = np.take_along_axis(tables, best[None, None], axis=0)[0, 1:]
     start, end = places[:2]

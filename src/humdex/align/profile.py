@@ -1,0 +1,118 @@
+"""Subsequence alignment of a profile with many sequences of codes, on bytes.
+
+A profile gives each code a score at each of its rows, as in the search of protein families
+(Gribskov et al. 1987). Every code advances a path by one to four rows, so all the rows of one
+step fit one vector, and depend only on the step before.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from humdex.align.codes import CHUNK, END, GROUPS
+from humdex.align.scan import CEILING, Bytes, Indices, aligned_bytes
+from humdex.align.vectors import BYTE_LANES, load, shuffler, splat, store
+from humdex.jit import kernel
+
+ROWS = BYTE_LANES
+"""The most that a profile may have."""
+
+_STREAMS = 4  # sequences in progress, so that three work while one waits for its last step
+_LANE = np.arange(BYTE_LANES)
+_down_one, _down_three = (shuffler(np.where(n > _LANE, ROWS, _LANE - n).tolist()) for n in (1, 3))
+
+
+def best_paths(
+    gain: Bytes,
+    cost: Bytes,
+    codes: Bytes,
+    starts: Indices,
+    ends: Indices,
+    *,
+    opening: int,
+    prices: tuple[int, int, int],
+) -> tuple[Bytes, Indices]:
+    """Align the whole profile with any stretch of each sequence `codes[starts[i]:ends[i]]`.
+
+    Each is `terminated`. A path's score begins at `opening`. Each code adds `gain[row]`, and takes
+    off `cost[row, place, byte]` for each of its bytes. A step of two rows is free, and `prices` are
+    those of one, three and four. Scores stop at 0 and at 255.
+
+    Returns the best score that ends in each chunk, and offsets such that sequence `i` owns the
+    chunks from `offsets[i]` up to `offsets[i + 1]`.
+    """
+    rows = len(gain)
+    if not 0 < rows <= ROWS or cost.shape != (rows, GROUPS, END) or codes.shape[1:] != (GROUPS,):
+        raise ValueError(f"costs of shape {cost.shape} do not fit the profile")
+    # The lanes before the first row gain and lose nothing, and so keep the opening score.
+    table = aligned_bytes(GROUPS * (END + 1) * ROWS).reshape(GROUPS, END + 1, ROWS)
+    table[:] = 0
+    table[:, :END, -rows:], table[:, END, -rows:] = cost.transpose(1, 2, 0), CEILING
+    lanes = np.zeros((3, ROWS), dtype=np.uint8)
+    lanes[0, -rows:], lanes[1, :-rows] = gain, opening
+    offsets = np.concatenate([[0], np.cumsum((ends - starts) // CHUNK)])
+    best = np.empty(offsets[-1], dtype=np.uint8)
+    _align(table.ravel(), lanes.ravel(), codes, starts, offsets, (opening, *prices), best)
+    return best, offsets
+
+
+@kernel
+def _align(
+    table: Bytes,
+    lanes: Bytes,
+    codes: Bytes,
+    starts: Indices,
+    offsets: Indices,
+    numbers: tuple[int, int, int, int],
+    best: Bytes,
+) -> None:
+    """`lanes` holds three vectors: the gains, the scores before any code, and room for one more."""
+    opening, one, three, four = numbers
+    fixed = (splat(lanes, opening), splat(lanes, one), splat(lanes, three), splat(lanes, four))
+    gain = load(lanes, 0)
+    a = b = c = d = load(lanes, 1)
+    # Per stream: its next code, its next chunk, and the chunks left of its sequence.
+    at, chunk, left = np.zeros((3, _STREAMS), dtype=np.int64)
+    following = 0
+    while True:
+        for stream in range(_STREAMS):
+            while not left[stream] and following < len(starts):
+                at[stream], chunk[stream] = starts[following], offsets[following]
+                left[stream] = offsets[following + 1] - offsets[following]
+                following += 1
+        if not left.any():
+            return
+        # A stream with nothing left to do repeats its last chunk, or the very first, unheeded.
+        first = (at[0], at[1], at[2], at[3])
+        top_a = top_b = top_c = top_d = splat(lanes, 0)
+        for n in range(CHUNK):
+            a = _step(a, fixed) + gain - _cost(table, codes, first[0] + n)
+            b = _step(b, fixed) + gain - _cost(table, codes, first[1] + n)
+            c = _step(c, fixed) + gain - _cost(table, codes, first[2] + n)
+            d = _step(d, fixed) + gain - _cost(table, codes, first[3] + n)
+            top_a, top_b, top_c, top_d = max(top_a, a), max(top_b, b), max(top_c, c), max(top_d, d)
+        for stream, top in enumerate((top_a, top_b, top_c, top_d)):
+            if left[stream]:
+                store(lanes, 2, top)
+                best[chunk[stream]] = max(lanes[3 * ROWS - 2], lanes[3 * ROWS - 1])
+                left[stream] -= 1
+                chunk[stream] += 1
+                at[stream] += CHUNK if left[stream] else 0
+
+
+@kernel
+def _step(scores: Any, fixed: tuple[Any, Any, Any, Any]) -> Any:
+    """The best way into each row."""
+    opening, one, three, four = fixed
+    below = _down_one(scores, opening)
+    short, long = max(scores - one, below), max(scores - three, below - four)
+    return max(_down_one(short, opening), _down_three(long, opening))
+
+
+@kernel
+def _cost(table: Bytes, codes: Bytes, at: int) -> Any:
+    at = np.uint64(at)  # type: ignore[assignment]  # spares the check for a negative index
+    total = load(table, np.intp(codes[at, 0]))
+    for place in range(1, GROUPS):
+        total = total + load(table, place * (END + 1) + codes[at, place])
+    return total

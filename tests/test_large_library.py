@@ -1,0 +1,123 @@
+"""What a search does in a large library, with its budgets cut down to fit a small one."""
+
+import os
+
+import numpy as np
+import pytest
+
+from humdex import Library, Melody
+from humdex.align.codes import END
+from humdex.formats.tables import ListRow
+from humdex.library import columns, index
+from humdex.methods import get_method, shards
+from humdex.methods.hum import places, sketch
+
+METHOD = get_method()
+
+
+@pytest.fixture
+def sifted(monkeypatch):
+    """A look keeps to some five lines, the sketches are read on threads, and pages are given up."""
+    monkeypatch.setattr(places, "KEPT_CODES", 250)
+    monkeypatch.setattr(shards, "RUN_BYTES", 1000)
+    monkeypatch.setattr(columns, "RELEASED_BYTES", 0)
+
+
+def add(library, music, numbers):
+    library.add([music.write(f"tune{n:03}.mid", n) for n in numbers], workers=0)
+
+
+def found(library, melody, **options):
+    return int(library.search(melody, **options)[0].path.stem.removeprefix("tune"))
+
+
+def files_of(library):
+    return set(library.folder.glob("index/*/*.bin"))
+
+
+def test_a_sketch_is_the_same_in_any_key(music):
+    melody = music.melody(1)
+    plain, moved, other = (
+        METHOD.encode(line)["sketch"]
+        for line in (
+            melody,
+            Melody(melody.pitch + 7, melody.hop, notes=melody.notes),
+            music.melody(2),
+        )
+    )
+    assert np.mean(plain == moved) > 0.98
+    assert np.mean(plain[:30] == other[:30]) < 0.1
+    assert (plain[-1] == END).all()
+
+
+def test_the_best_match_is_that_of_a_search_of_every_line(library, music, request):
+    add(library, music, range(90))
+    hums = {number: music.hum(number) for number in range(0, 90, 9)}
+    everywhere = {number: library.search(hum)[0] for number, hum in hums.items()}
+    request.getfixturevalue("sifted")
+    for number, hum in hums.items():
+        assert np.isfinite(library.rank(hum).by_line.start).sum() <= 6
+        best = library.search(hum)[0]
+        assert (best.song, best.start) == (everywhere[number].song, everywhere[number].start)
+        assert found(library, hum) == number
+
+
+@pytest.mark.parametrize("stretch", [0.3, 0.55, 0.8, 1.3, 1.8])
+def test_any_tempo_passes(library, music, sifted, stretch):
+    add(library, music, range(60))
+    melody = music.melody(7)
+    assert found(library, Melody(melody.pitch[200:] + 3, melody.hop * stretch)) == 7
+
+
+def test_odd_queries_still_get_their_songs(library, music, sifted):
+    add(library, music, range(60))
+    library.add_melody(Melody(np.full(3, 60.0), 0.01), "a click")
+    tune = music.melody(5)
+    assert found(library, Melody(tune.pitch[:350], tune.hop), from_start=True) == 5
+    assert found(library, Melody(np.tile(tune.pitch, 4), tune.hop)) == 5
+    for pitch in (np.full(110, 60.0), np.random.default_rng(0).uniform(30, 100, 500)):
+        matches = library.search(Melody(pitch, 0.01), top=40)
+        assert len({match.song for match in matches}) == 40
+        assert np.isfinite([(match.score, match.confidence) for match in matches]).all()
+
+
+def test_it_follows_adds_and_removals_without_a_rebuild(library, music, sifted):
+    add(library, music, range(60))
+    files = files_of(library)
+    for number in range(60, 66):
+        add(library, music, [number])
+        assert found(library, music.hum(number)) == number
+    library.remove(music.folder / "tune003.mid")
+    assert [found(library, music.hum(n)) == n for n in (2, 3, 4, 61)] == [True, False, True, True]
+    assert files_of(library) == files
+
+
+def test_another_sketcher_gets_an_index_of_its_own(library, music, monkeypatch):
+    add(library, music, range(5))
+    files = files_of(library)
+    monkeypatch.setattr(sketch, "checksum", lambda: 0)
+    with Library() as reopened:
+        assert found(reopened, music.hum(3)) == 3
+    assert len(files_of(library) - files) == len(files)
+
+
+def test_only_idle_indexes_of_our_own_are_dropped(tmp_path):
+    folders = [tmp_path / index.FOLDER / name for name in ("a" * 16, "b" * 16, "my cards")]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    for folder in folders[1:]:
+        os.utime(folder, (0, 0))
+    index.drop_idle(tmp_path)
+    assert [folder.exists() for folder in folders] == [True, False, True]
+
+
+def test_remembered_names_follow_other_writers(library, music):
+    assert (library.count_songs(), library.songs()) == (0, [])
+    path = music.write("one.mid", 1)
+    library.add(ListRow(path, "one", "Alpha"), workers=0)
+    assert (library.count_songs(), library.songs("alpha")) == (1, ["one"])
+    with Library() as other:
+        other.add(ListRow(path, "one", "Beta"), workers=0)
+        assert (library.songs("alpha"), library.songs("beta")) == ([], ["one"])
+        other.remove("one")
+    assert (library.count_songs(), library.songs()) == (0, [])

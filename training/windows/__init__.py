@@ -1,1 +1,0 @@
-"""The encoder of pitch windows, which indexes large libraries."""
