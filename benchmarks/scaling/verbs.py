@@ -73,8 +73,7 @@ def time_endpoints(data: Path, library: Library) -> Iterator[Row]:
             ask("POST", "search", "contour", data={"contour": CONTOUR})
             for path in ("health", "songs", "songs?q=love", "skipped", "confirmations"):
                 ask("GET", path)
-            for part in ("audio", "file"):
-                ask("GET", f"tunes/{tune.id}/{part}")
+            ask("GET", f"tunes/{tune.id}/audio")
         hum = ask("POST", "confirmations", files=short, data={"song": tune.song}).json()
         ask("DELETE", f"confirmations/{hum['tune']}")
         ask("POST", "songs", files=new)

@@ -52,7 +52,10 @@ def _search(query: ArrayLike, lines: Lines, repeat: float | None, from_start: bo
     end = end.astype(np.int64)
     start = np.zeros_like(end)
     if not from_start:
-        _, length = _best_ends(query[::-1].copy(), spans.backwards(end), costs, warp, True)
+        # To pass over any more symbols would cost more than to miss the whole query.
+        longest = len(query) + int(len(query) / repeat) + 1 if repeat else None
+        before = spans.backwards(end, limit=longest)
+        _, length = _best_ends(query[::-1].copy(), before, costs, warp, True)
         start = end - length.astype(np.int64)
     return Alignments.of_whole_query(query, distance / SCALE, start, end)
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from humdex.methods.base import Corpus, Encoded, Packed, Scores
 from humdex.methods.papers.abstractions import note_onsets
 from humdex.methods.papers.coded import Coded, Doubles
 from humdex.methods.papers.method import CodingMethod
+from humdex.methods.shards import on_cores
 
 BEAT = 0.5  # seconds; typed text has no tempo, and no method here reads one from it
 MOST_NOTES = 1000
@@ -167,10 +169,10 @@ class NotesMethod(CodingMethod):
         self, query: NDArray[Any], lines: Packed, from_start: bool
     ) -> tuple[Doubles, Alignments]:
         keys, cost = np.arange(-6, 6), self.repeat_cost
-        tries = [
-            edit_distance((query - key) % 12, lines, repeat_cost=cost, from_start=from_start)
-            for key in keys
-        ]
+        tries = on_cores(
+            partial(edit_distance, lines=lines, repeat_cost=cost, from_start=from_start),
+            [(query - key) % 12 for key in keys],
+        )
         table = np.array([(_score(found), found.start, found.end) for found in tries])
         best = table[:, 0].argmax(axis=0)
         score, start, end = table[best, :, np.arange(len(lines))].T

@@ -59,9 +59,9 @@ async def add_songs(service: Serving, file: list[UploadFile]) -> Answer:
 def remove_song(service: Serving, tune: NamedTune) -> Answer:
     """Forget the song that a tune is a version of. Only uploaded files are deleted."""
     library = service.library
-    before = set(library.files())
+    paths = {version.path for version in library.tunes(tune.song) if version.path}
     removed = library.remove(tune.song)
-    for path in before - set(library.files()):
+    for path in paths:
         uploads.discard(library, path)
     return Answer({"removed": removed})
 
