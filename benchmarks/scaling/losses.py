@@ -17,7 +17,7 @@ from humdex.methods.hum.habits import Habits
 from humdex.methods.hum.places import Places, Probe, find_places
 from humdex.methods.hum.search import Search
 
-EVERY = 10**9
+EVERY = 10**9  # places, which gives each line whole
 
 Hums = list[tuple[ListRow, Melody]]
 
@@ -28,12 +28,9 @@ class WiderSearch(Search):
     """To scan whole, beside the usual places; or None for all lines."""
 
     def places(self, probe: Probe, lines: np.ndarray, count: int) -> Places:
-        symbols = self.corpus["symbols"]
-        whole = np.arange(len(symbols)) if self.lines is None else np.array(self.lines)
+        whole = np.arange(len(self.corpus["sketch"])) if self.lines is None else self.lines
         everywhere = find_places(probe, self.corpus, np.union1d(lines, whole), EVERY)
-        odds = np.full(len(symbols), -np.inf, dtype=np.float32)
-        np.maximum.at(odds, everywhere.line, everywhere.odds)
-        added = Places(whole, 0 * whole, (symbols.ends - symbols.starts)[whole], odds[whole])
+        added = [column[np.isin(everywhere.line, whole)] for column in everywhere]
         usual = super().places(probe, lines, count)
         return Places._make(map(np.concatenate, zip(usual, added, strict=True)))
 

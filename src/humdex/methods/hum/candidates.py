@@ -26,7 +26,7 @@ REST_WEIGHT = 0.3  # of a query's rest, against a note
 FULL_SCALE = 0.95  # the mean error that fills a byte; the right song's is nearly always less
 TRACE_PRICES = (2.0, 0.3, 0.5, 0.35, 0.06)  # as `warp` takes them
 
-ODDS_WORTH = 0.5  # the error that the sketch's odds of 1 make up for
+ODDS_WORTH = 0.35  # the error that the sketch's odds of 1 make up for
 ENOUGH_PLACES = 50  # under the ceiling, or the scan is run again
 PER_LINE = 3
 

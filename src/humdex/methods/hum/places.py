@@ -104,22 +104,29 @@ def best_lines(shares: Floats, sketches: Packed) -> Indices:
 
 
 def find_places(probe: Probe, corpus: Corpus, lines: Indices, count: int) -> Places:
-    """The best places in those lines: `count` of them, or more in a large library."""
+    """The best places in those lines: `count` of them, or more in a large library.
+
+    Lines that are no longer than so many places would be are given whole.
+    """
     sketches, symbols = corpus["sketch"], corpus["symbols"]
-    scores, offsets = probe.scores(
-        Packed(sketches.data, sketches.starts[lines], sketches.ends[lines])
-    )
+    lengths = symbols.ends[lines] - symbols.starts[lines]
+    chosen = Packed(sketches.data, sketches.starts[lines], sketches.ends[lines])
+    scores, offsets = probe.scores(chosen)
+    best = probe.odds(_best_of_lines(scores, offsets, (0, 0, 0)))
+    chance = np.sort(best)[::-1][min(max(len(sketches) // RARITY, 2), len(best) // 2)]
+    chance = np.float32(np.clip(chance, *np.multiply(CHANCE_PER_ROW, len(probe.gain))))
+
     count = round(count * max(_count_codes(sketches) / SMALL_CODES, 1) ** GROWTH)
-    which, chunk = _best_chunks(scores, offsets, probe.opening, count)
-    line, first = lines[which], (chunk - offsets[which]) * CHUNK_COLUMNS
     heard = len(probe.gain) * sketch.ROW
-    end = first + CHUNK_COLUMNS + MARGIN + round(SLOWEST * max(probe.columns - heard, 0))
-    end = np.minimum(end, symbols.ends[line] - symbols.starts[line])
-    start = (first - MARGIN - round(SLOWEST * heard)).clip(0, end - 1)
-    best = np.sort(_best_of_lines(scores, offsets, (0, 0, 0)))[::-1]
-    place = min(max(len(sketches) // RARITY, 2), len(best) // 2)
-    chance = probe.odds(best[place]).clip(*np.multiply(CHANCE_PER_ROW, len(probe.gain)))
-    return Places(line, start, end, probe.odds(scores[chunk]) - np.float32(chance))
+    before = MARGIN + round(SLOWEST * heard)
+    after = CHUNK_COLUMNS + MARGIN + round(SLOWEST * max(probe.columns - heard, 0))
+    if lengths.sum() <= count * (before + after):
+        return Places(lines, 0 * lengths, lengths, best - chance)
+    which, chunk = _best_chunks(scores, offsets, probe.opening, count)
+    first = (chunk - offsets[which]) * CHUNK_COLUMNS
+    end = np.minimum(first + after, lengths[which])
+    start = (first - before).clip(0, end - 1)
+    return Places(lines[which], start, end, probe.odds(scores[chunk]) - chance)
 
 
 def _count_codes(sketches: Packed) -> int:

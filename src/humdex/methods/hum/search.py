@@ -58,7 +58,7 @@ class Look:
 
 # A round is skipped if some line already has these odds.
 ROUNDS = (
-    (np.inf, (Look(places=300, shortlist=32), Look(1.9, price=1.0, only_if_quick=True))),
+    (np.inf, (Look(places=600, shortlist=32), Look(1.9, price=1.0, only_if_quick=True))),
     (3.0, (Look(places=900, shortlist=100), Look(1.45, price=1.0), Look(0.7, price=1.0))),
     (1.0, (Look(2.0, price=1.5), Look(0.5, price=1.5))),
     (5.0, (Look(2.9, only_if_quick=True), Look(4.3, only_if_quick=True))),
