@@ -1,4 +1,4 @@
-"""The default method's scan kernel, beside two DTW libraries."""
+"""The default method's scan kernel beside two DTW libraries, and its sketch beside the scan."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +12,9 @@ from humdex.align.scan import KEYS, scan
 from humdex.evaluation import Task
 from humdex.methods import get_method
 from humdex.methods.base import pack
+from humdex.methods.hum.frames import to_frames
+from humdex.methods.hum.places import Probe
+from humdex.methods.hum.sketch import LISTENER
 
 ROWS = 80  # an 8 s hum
 PEER_COLUMNS = 50_000
@@ -20,7 +23,8 @@ PEER_COLUMNS = 50_000
 def run(data: Path) -> Iterator[Row]:
     with Task.read(data / "tasks/jang").open_library() as library:
         lines = [line for tune in library.tunes() for line in library.lines(tune.id)]
-    symbols = pack([get_method("hum").encode(line) for line in lines])["symbols"]
+    corpus = pack([get_method("hum").encode(line) for line in lines])
+    symbols = corpus["symbols"]
     rng = np.random.default_rng(0)
     costs = rng.integers(0, 5, (int(symbols.data.max()) + 1, ROWS, KEYS), dtype=np.uint8)
     entry = np.zeros(len(costs), dtype=np.uint8)
@@ -29,6 +33,9 @@ def run(data: Path) -> Iterator[Row]:
         repeat=20,
     )
     ours = ROWS * KEYS * len(symbols.data) / seconds / 1e9
+    probe = Probe.of(to_frames(lines[0])[: 2 * ROWS], LISTENER, tempo=1, start_reward=0)
+    sketching = cpu_seconds(lambda: probe.scores(corpus["sketch"]), repeat=20)
+    yield Row("sketch, all lines", 1000 * sketching, "ms", "scan", 1000 * seconds, False)
     query, song = rng.random(ROWS), symbols.data[:PEER_COLUMNS].astype(float)
     peers = {
         "dtaidistance": lambda: dtw.distance_fast(query, song, use_pruning=False),

@@ -55,14 +55,14 @@ def test_scan_equals_the_plain_recurrence(seed):
         assert key[own].tolist() == [chunk.argmin() for chunk in chunks]
 
 
-def plain_paths(gain, cost, sequence, opening, prices):
+def plain_paths(gain, cost, sequence, opening, warp_cost):
     """The best score that ends on each code."""
     scores, ends = [0] * len(gain), []
     for code in sequence:
         before = [opening] * 4 + scores
         scores = []
         for row in range(len(gain)):
-            steps = zip((1, 2, 3, 4), (prices[0], 0, *prices[1:]), strict=True)
+            steps = ((1, warp_cost), (2, 0), (3, warp_cost))
             best = max(0, *(before[row + 4 - rows] - price for rows, price in steps))
             lost = CEILING if codes.END in code else cost[row, range(codes.GROUPS), code].sum()
             scores.append(max(min(best + gain[row], CEILING) - lost, 0))
@@ -81,13 +81,13 @@ def test_best_paths_equal_the_plain_recurrence(seed):
     ends = np.cumsum([len(line) for line in lines])
     starts = ends - [len(line) for line in lines]
     kept = np.flatnonzero(random.random(len(lines)) < 0.8)
-    prices = tuple(random.integers(0, 6, 3).tolist())
+    price = int(random.integers(0, 6))
 
     as_bytes = (values.astype(np.uint8) for values in (gain, cost, np.concatenate(lines)))
-    best, offsets = best_paths(*as_bytes, starts[kept], ends[kept], opening=40, prices=prices)
+    best, offsets = best_paths(*as_bytes, starts[kept], ends[kept], opening=40, warp=price)
 
     for place, line in enumerate(kept):
-        plain = np.reshape(plain_paths(gain, cost, lines[line], 40, prices), (-1, codes.CHUNK))
+        plain = np.reshape(plain_paths(gain, cost, lines[line], 40, price), (-1, codes.CHUNK))
         assert best[offsets[place] : offsets[place + 1]].tolist() == plain.max(axis=1).tolist()
 
 

@@ -1,25 +1,30 @@
 """Subsequence alignment of a profile with many sequences of codes, on bytes.
 
 A profile gives each code a score at each of its rows, as in the search of protein families
-(Gribskov et al. 1987). Every code advances a path by one to four rows, so all the rows of one
+(Gribskov et al. 1987). Every code advances a path by one to three rows, so all the rows of one
 step fit one vector, and depend only on the step before.
 """
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from humdex.align.codes import CHUNK, END, GROUPS
 from humdex.align.scan import CEILING, Bytes, Indices, aligned_bytes
 from humdex.align.vectors import BYTE_LANES, load, shuffler, splat, store
 from humdex.jit import kernel
 
+Words = NDArray[np.uint32]
+
 ROWS = BYTE_LANES
 """The most that a profile may have."""
 
 _STREAMS = 4  # sequences in progress, so that three work while one waits for its last step
 _LANE = np.arange(BYTE_LANES)
-_down_one, _down_three = (shuffler(np.where(n > _LANE, ROWS, _LANE - n).tolist()) for n in (1, 3))
+_down_one, _down_two, _down_three = (
+    shuffler(np.where(n > _LANE, ROWS, _LANE - n).tolist()) for n in (1, 2, 3)
+)
 
 
 def best_paths(
@@ -30,13 +35,13 @@ def best_paths(
     ends: Indices,
     *,
     opening: int,
-    prices: tuple[int, int, int],
+    warp: int,
 ) -> tuple[Bytes, Indices]:
     """Align the whole profile with any stretch of each sequence `codes[starts[i]:ends[i]]`.
 
     Each is `terminated`. A path's score begins at `opening`. Each code adds `gain[row]`, and takes
-    off `cost[row, place, byte]` for each of its bytes. A step of two rows is free, and `prices` are
-    those of one, three and four. Scores stop at 0 and at 255.
+    off `cost[row, place, byte]` for each of its bytes. A step of two rows is free, and one of one
+    or three costs `warp`. Scores stop at 0 and at 255.
 
     Returns the best score that ends in each chunk, and offsets such that sequence `i` owns the
     chunks from `offsets[i]` up to `offsets[i + 1]`.
@@ -52,7 +57,8 @@ def best_paths(
     lanes[0, -rows:], lanes[1, :-rows] = gain, opening
     offsets = np.concatenate([[0], np.cumsum((ends - starts) // CHUNK)])
     best = np.empty(offsets[-1], dtype=np.uint8)
-    _align(table.ravel(), lanes.ravel(), codes, starts, offsets, (opening, *prices), best)
+    words = np.ascontiguousarray(codes).view("<u4").ravel()  # one load for a code, in place of four
+    _align(table.ravel(), lanes.ravel(), words, starts, offsets, opening, warp, best)
     return best, offsets
 
 
@@ -60,15 +66,15 @@ def best_paths(
 def _align(
     table: Bytes,
     lanes: Bytes,
-    codes: Bytes,
+    codes: Words,
     starts: Indices,
     offsets: Indices,
-    numbers: tuple[int, int, int, int],
+    opening: int,
+    warp: int,
     best: Bytes,
 ) -> None:
     """`lanes` holds three vectors: the gains, the scores before any code, and room for one more."""
-    opening, one, three, four = numbers
-    fixed = (splat(lanes, opening), splat(lanes, one), splat(lanes, three), splat(lanes, four))
+    fixed = (splat(lanes, opening), splat(lanes, max(opening - warp, 0)), splat(lanes, warp))
     gain = load(lanes, 0)
     a = b = c = d = load(lanes, 1)
     # Per stream: its next code, its next chunk, and the chunks left of its sequence.
@@ -83,13 +89,13 @@ def _align(
         if not left.any():
             return
         # A stream with nothing left to do repeats its last chunk, or the very first, unheeded.
-        first = (at[0], at[1], at[2], at[3])
+        at_a, at_b, at_c, at_d = at[0], at[1], at[2], at[3]
         top_a = top_b = top_c = top_d = splat(lanes, 0)
         for n in range(CHUNK):
-            a = _step(a, fixed) + gain - _cost(table, codes, first[0] + n)
-            b = _step(b, fixed) + gain - _cost(table, codes, first[1] + n)
-            c = _step(c, fixed) + gain - _cost(table, codes, first[2] + n)
-            d = _step(d, fixed) + gain - _cost(table, codes, first[3] + n)
+            a = _step(a, fixed) + gain - _cost(table, codes[np.uint64(at_a + n)])
+            b = _step(b, fixed) + gain - _cost(table, codes[np.uint64(at_b + n)])
+            c = _step(c, fixed) + gain - _cost(table, codes[np.uint64(at_c + n)])
+            d = _step(d, fixed) + gain - _cost(table, codes[np.uint64(at_d + n)])
             top_a, top_b, top_c, top_d = max(top_a, a), max(top_b, b), max(top_c, c), max(top_d, d)
         for stream, top in enumerate((top_a, top_b, top_c, top_d)):
             if left[stream]:
@@ -101,18 +107,17 @@ def _align(
 
 
 @kernel
-def _step(scores: Any, fixed: tuple[Any, Any, Any, Any]) -> Any:
+def _step(scores: Any, fixed: tuple[Any, Any, Any]) -> Any:
     """The best way into each row."""
-    opening, one, three, four = fixed
-    below = _down_one(scores, opening)
-    short, long = max(scores - one, below), max(scores - three, below - four)
-    return max(_down_one(short, opening), _down_three(long, opening))
+    opening, warped_opening, warp = fixed
+    warped = scores - warp
+    uneven = max(_down_one(warped, warped_opening), _down_three(warped, warped_opening))
+    return max(uneven, _down_two(scores, opening))
 
 
 @kernel
-def _cost(table: Bytes, codes: Bytes, at: int) -> Any:
-    at = np.uint64(at)  # type: ignore[assignment]  # spares the check for a negative index
-    total = load(table, np.intp(codes[at, 0]))
+def _cost(table: Bytes, code: np.uint32) -> Any:
+    total = load(table, code & 255)
     for place in range(1, GROUPS):
-        total = total + load(table, place * (END + 1) + codes[at, place])
+        total = total + load(table, 256 * place + (code >> 8 * place & 255))
     return total

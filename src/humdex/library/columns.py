@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from humdex.errors import UsageError
 from humdex.methods import Packed
 
-RELEASED_BYTES = 1 << 26  # a smaller array is not worth mapping again for every search
+RELEASED_BYTES = 1 << 28  # a smaller array is not worth mapping again for every search
 
 
 class DamagedError(Exception):

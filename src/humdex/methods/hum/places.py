@@ -22,11 +22,11 @@ from humdex.methods.shards import map_lines
 LOWEST_ODDS = -20.0
 ODDS_PER_ROW = 2.6  # a clean hum reaches more, and so the ceiling; a false match does not
 WORST_BYTE = 4.0  # the most that one byte of a code may cost
-STEP_PRICES = (1.0, 1.0, 2.5)
+WARP = 1.0
 
 KEPT_CODES = 1_500_000  # 4,000 whole songs, which a look reads in 3 ms
 SMALL_CODES = 170_000  # 2,000 folk tunes
-GROWTH = 0.25  # 100,000 whole songs get four times the places
+GROWTH = 0.15  # 100,000 whole songs get a little over twice the places
 RARITY = 100
 CHANCE_PER_ROW = (0.7, 1.4)  # its usual range, for a library that is too small to tell
 PER_LINE = 4
@@ -71,11 +71,10 @@ class Probe:
 
     def scores(self, sketches: Packed) -> tuple[Bytes, Indices]:
         """As `best_paths` gives them."""
-        one, three, four = (round(price * self.unit) for price in STEP_PRICES)
         return best_paths(
             *(self.gain, self.cost, sketches.data, sketches.starts, sketches.ends),
             opening=round(-LOWEST_ODDS * self.unit),
-            prices=(one, three, four),
+            warp=round(WARP * self.unit),
         )
 
     @property

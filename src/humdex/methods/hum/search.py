@@ -33,8 +33,9 @@ SEAM = 3.0  # seconds between one window's match and the next that still make on
 PART_OF_QUERY = 0.6
 DEPTH_PRICE = 0.7  # per e-fold of a shortlist's depth; the network trains on its head
 TRACED = 1.6  # places of the scan for each place on a shortlist
-SIFTED_TEMPOS = (0.7, 1.0, 1.45)  # a look keeps to the lines that are best at the nearest
-REEL_TEMPO, REEL_SLOWED = 3.2, 1.4  # one more, for a query that is quicker than any voice
+# By how much a query was slowed, the tempos at which a whole library is sifted. A look keeps to the
+# lines that are best at the nearest. No song is much quicker than a quick query, or a reel.
+SIFTED_TEMPOS = ((1.0, (0.7, 1.0, 1.45)), (1.4, (1.0, 1.6)), (np.inf, (1.0, 1.6, 3.2)))
 START_REWARD = (6.0, 25.0)  # in the sketch's odds: as a rule, and with `from_start`
 SKETCH_WEIGHT = 0.15  # in the log-odds, beside the network's
 EVEN_SKETCH = 22.0  # the sketch's odds that count neither for a line nor against it
@@ -76,7 +77,7 @@ class _Window(NamedTuple):
     """By tempo, the lines that are worth a look."""
 
     def sifting(self, look: Look) -> float:
-        tempos = (*SIFTED_TEMPOS, REEL_TEMPO) if self.slowed > REEL_SLOWED else SIFTED_TEMPOS
+        tempos = next(tempos for most, tempos in SIFTED_TEMPOS if self.slowed <= most)
         return min(tempos, key=lambda tempo: abs(np.log(tempo / look.tempo)))
 
 
