@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.harness import Row
 from benchmarks.retrieval import hit_rates, search_out_of_fold
 from benchmarks.scaling import searching
-from benchmarks.scaling.losses import count_losses
+from benchmarks.scaling.losses import Wider, count_losses
 from humdex import Library
 from humdex.evaluation import Task
 from humdex.evaluation.tasks import cache_folder
@@ -33,6 +33,8 @@ def run(data: Path) -> Iterator[Row]:
             library.add_melody(melody, str(path))
         outcomes, songs = search_out_of_fold(library, task.queries)
         yield from hit_rates(f"`recordings` among {len(songs):,} songs", outcomes)
+        outcomes, _ = search_out_of_fold(library, task.queries, method=Wider())
+        yield from hit_rates("the same by a full scan", outcomes)
         hums = searching.heard(task)
         yield Row(
             f"of {len(hums)} hums, those that only a full scan finds",

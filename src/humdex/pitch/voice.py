@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -66,7 +66,7 @@ def _is_whistle(samples: Floats) -> bool:
         return False
     hz = np.fft.rfftfreq(size, 1 / RATE)
     audible = hz > 150  # breath on the microphone rumbles below this
-    power = np.abs(np.fft.rfft(frames * np.hanning(size)))[:, audible] ** 2
+    power = np.abs(np.fft.rfft(frames * np.hanning(size).astype(np.float32))[:, audible]) ** 2
     total = power.sum(axis=1)
     loud = total > 0.05 * np.quantile(total, 0.9)
     if not loud.any():
@@ -80,9 +80,13 @@ def _is_whistle(samples: Floats) -> bool:
 def _track(
     blocks: Iterable[Floats], *, gain: float, fmin: float, fmax: float | None = None
 ) -> Melody:
-    stream = _detector().stream(fmin, fmax)
-    results = [stream.push(block * gain, RATE) for block in blocks if len(block)]
-    results.append(stream.flush())
+    scaled = (block * gain for block in blocks if len(block))
+    head = list(islice(scaled, 2))
+    if len(head) == 1:  # the same frames, without a second run for the last few
+        results = [_detector().detect(head[0], RATE, fmin, fmax)]
+    else:
+        stream = _detector().stream(fmin, fmax)
+        results = [*(stream.push(block, RATE) for block in chain(head, scaled)), stream.flush()]
     hz, confidence, loudness = (
         np.concatenate([getattr(result, name) for result in results])
         for name in ("pitch_hz", "confidence", "loudness_db")

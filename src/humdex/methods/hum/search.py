@@ -75,6 +75,12 @@ class _Window(NamedTuple):
     table: Table
     sifted: dict[float, Indices]
     """By tempo, the lines that are worth a look."""
+    probes: dict[tuple[float, int], Probe]
+    """By tempo and part."""
+
+    def part(self, which: int) -> Frames:
+        length = round(len(self.frames) * PART_OF_QUERY) if which else len(self.frames)
+        return self.frames[-length:] if which > 0 else self.frames[:length]
 
     def sifting(self, look: Look) -> float:
         tempos = next(tempos for most, tempos in SIFTED_TEMPOS if self.slowed <= most)
@@ -96,7 +102,7 @@ class Search:
             return Scores(np.full(len(sketches), -np.inf))
         tables = np.full((len(stretches), 5, len(sketches)), np.nan, dtype=np.float32)
         tables[:, 0] = -np.inf
-        windows = [_Window(x, slowed, n == 0, tables[n], {}) for n, x in enumerate(stretches)]
+        windows = [_Window(x, slowed, n == 0, tables[n], {}, {}) for n, x in enumerate(stretches)]
         for enough, looks in ROUNDS:
             if _combine(tables[:, 0]).max() >= enough:
                 continue
@@ -116,28 +122,29 @@ class Search:
     def _sift(self, window: _Window, tempo: float) -> None:
         if tempo not in window.sifted:
             sketches = self.corpus["sketch"]
-            shares = sift(self._probe(window.frames, tempo / window.slowed, window.opens), sketches)
+            shares = sift(self._probe(window, tempo), sketches)
             np.maximum(window.table[0], UNJUDGED - 2 + shares, out=window.table[0])
             window.sifted[tempo] = best_lines(shares, sketches)
 
-    def _probe(self, query: Frames, tempo: float, opens: bool) -> Probe:
-        reward = START_REWARD[self.from_start] * opens
-        return Probe.of(query, self.listener, tempo=tempo, start_reward=reward)
+    def _probe(self, window: _Window, tempo: float, part: int = 0) -> Probe:
+        if (tempo, part) not in window.probes:
+            reward = START_REWARD[self.from_start] * (window.opens and part <= 0)
+            window.probes[tempo, part] = Probe.of(
+                window.part(part), self.listener, tempo=tempo / window.slowed, start_reward=reward
+            )
+        return window.probes[tempo, part]
 
     def _look(self, window: _Window, look: Look) -> tuple[Indices, Floats]:
         """Some lines, and their columns of a `Table`."""
         nothing = np.zeros(0, dtype=np.int64), window.table[:, :0]
-        query, opens = window.frames, window.opens and look.part <= 0
-        if look.part:
-            length = round(len(query) * PART_OF_QUERY)
-            if length < SHORTEST_PART:
-                return nothing
-            query = query[:length] if look.part < 0 else query[-length:]
+        query, opens = window.part(look.part), window.opens and look.part <= 0
+        if look.part and len(query) < SHORTEST_PART:
+            return nothing
         pace, lines = look.tempo / window.slowed, window.sifted[window.sifting(look)]
         found = find_candidates(
             query,
             self.corpus["symbols"],
-            self.places(self._probe(query, pace, opens), lines, look.places),
+            self.places(self._probe(window, look.tempo, look.part), lines, look.places),
             traced=round(look.shortlist * TRACED),
             tempo=pace,
             from_start=self.from_start and opens,
