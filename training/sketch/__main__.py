@@ -1,7 +1,7 @@
 """python -m training.sketch DATA: writes the shipped networks, and listeners for the folds.
 
-The sketcher hears no real hum, and none of the files that the tasks' hums are meant to find. So
-one library serves every fold's listener.
+The sketcher hears no real hum, and no file of the corpora that those come from. So one library
+serves every fold's listener.
 """
 
 import argparse
