@@ -34,7 +34,7 @@ PART_OF_QUERY = 0.6
 DEPTH_PRICE = 0.7  # per e-fold of a shortlist's depth; the network trains on its head
 TRACED = 1.6  # places of the scan for each place on a shortlist
 # By how much a query was slowed, the tempos at which a whole library is sifted. A look keeps to the
-# lines that are best at the nearest. No song is much quicker than a quick query, or a reel.
+# lines that are best at the nearest. A quick query is seldom slower than its song.
 SIFTED_TEMPOS = ((1.0, (0.7, 1.0, 1.45)), (1.4, (1.0, 1.6)), (np.inf, (1.0, 1.6, 3.2)))
 START_REWARD = (6.0, 25.0)  # in the sketch's odds: as a rule, and with `from_start`
 SKETCH_WEIGHT = 0.15  # in the log-odds, beside the network's
