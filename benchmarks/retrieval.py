@@ -18,7 +18,6 @@ from humdex import Library, Melody
 from humdex.errors import InputError
 from humdex.evaluation import Task
 from humdex.evaluation.metrics import rank_of, top_rate
-from humdex.evaluation.tasks import cache_folder
 from humdex.formats.tables import ListRow
 from humdex.library import Ranking
 from humdex.library.query import read_query
@@ -31,6 +30,7 @@ from humdex.methods.hum.evidence import gather_evidence
 from humdex.methods.hum.frames import to_frames
 from humdex.methods.hum.places import Probe, find_places, sift
 from humdex.methods.hum.search import ROUNDS, START_REWARD, WINDOW
+from training.folds import network_without
 from training.matcher.corpus import folds_of
 
 TASKS = (
@@ -106,8 +106,7 @@ def song_names(library: Library, ranking: Ranking) -> np.ndarray:
 
 def out_of_fold(method: HumMethod, query: ListRow) -> HumMethod:
     """With networks that have heard neither the query's singer nor its song."""
-    name = "singer{}-song{}.onnx".format(*folds_of(query))
-    network, listener = (str(cache_folder() / part / name) for part in ("matcher", "sketch"))
+    network, listener = (str(network_without(x, *folds_of(query))) for x in ("matcher", "sketch"))
     return replace(method, network=network, listener=listener)
 
 

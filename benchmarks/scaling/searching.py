@@ -43,7 +43,7 @@ def heard(task: Task) -> Hums:
 
 
 def held_out_hums(data: Path) -> dict[str, Hums]:
-    """By task. Of other singers and songs than the sketch's constants were chosen on."""
+    """By task. Of other singers and songs than the sketch's design was chosen on."""
     hums = {}
     for name in TASKS:
         task = Task.read(data / "tasks" / name)

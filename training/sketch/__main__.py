@@ -4,9 +4,7 @@ The sketcher hears no real hum, and no file of the corpora that those come from.
 serves every fold's listener.
 """
 
-import argparse
 import copy
-import itertools
 import random
 from pathlib import Path
 
@@ -16,6 +14,7 @@ import torch
 from humdex.evaluation import cache_folder
 from humdex.methods.hum.sketch import LISTENER, SKETCHER
 from training.checkpoints import checkpoint
+from training.folds import network_without, parse_arguments
 from training.matcher.corpus import read_corpus, read_melody
 from training.sketch import performing
 from training.sketch.fit import BATCH, Pairs, fit
@@ -64,25 +63,21 @@ def train_both(simulated: Takes) -> tuple[Sketcher, Listener]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--no-folds", action="store_true", help="train only the shipped weights")
-    arguments = parser.parse_args()
+    data, folds = parse_arguments(__doc__)
     work = cache_folder() / "sketch"
     torch.set_num_threads(1)
     performing.seed(0)
 
-    simulated = simulate(arguments.data, np.random.default_rng(0))
+    simulated = simulate(data, np.random.default_rng(0))
     sketcher, listener = checkpoint(work / "simulated.pkl", lambda: train_both(simulated))
     export(sketcher, SKETCHER)
-    aligned = list(align(*read_corpus(arguments.data)))
-    folds = () if arguments.no_folds else itertools.product(range(3), repeat=2)
+    aligned = list(align(*read_corpus(data)))
     for singer, song in [(None, None), *folds]:
         heard = [(h, t) for h, t in aligned if h.singer_fold != singer and h.song_fold != song]
         pairs = batches((simulated, BATCH - REAL), (real_takes(heard), REAL), seed=2)
         tuned = copy.deepcopy(listener)
         fit(sketcher, tuned, pairs, steps=2000, rate=3e-3, rounded=True)
-        path = LISTENER if singer is None else work / f"singer{singer}-song{song}.onnx"
+        path = LISTENER if singer is None else network_without("sketch", singer, song)
         export(Profiler(tuned, sketcher), path)
 
 

@@ -37,7 +37,7 @@ def encode(melody: Melody) -> Encoded:
     jumps = np.flatnonzero(np.diff(frames.time, prepend=-np.inf) > 1.1 * HOP)
     return {
         "symbols": (classes + CLASSES * roles).astype(np.uint8),
-        "sketch": sketch.sketch(columns_of(frames)),
+        "sketch": sketch.sketch(_channels(frames, columns)),
         "strides": np.diff(columns, prepend=0).astype(np.uint8),
         "pitch": np.rint(pitch * PITCH_STEPS).astype(np.int16),
         "voicing": np.rint(frames.voicing.clip(0, 1) * 255).astype(np.uint8),
@@ -61,7 +61,11 @@ def scanned_frames(frames: Frames) -> NDArray[np.intp]:
 def columns_of(frames: Frames, *, tempo: float = 1.0) -> Floats:
     """What the sketch's networks read, as if the frames were `tempo` times as slow."""
     kept = scanned_frames(frames)
-    picked = kept[np.arange(0, len(kept), COLUMN_FRAMES / tempo).astype(np.int64)]
+    steps = np.arange(0, len(kept), COLUMN_FRAMES / tempo).astype(np.int64)
+    return _channels(frames, kept[steps])
+
+
+def _channels(frames: Frames, picked: NDArray[np.intp]) -> Floats:
     columns = np.zeros((sketch.CHANNELS, len(picked)), dtype=np.float32)
     columns[sketch.PITCH], columns[sketch.PRESENT] = frames.pitch[picked], 1
     columns[sketch.RESTING] = frames.voicing[picked] < SILENT
