@@ -16,7 +16,7 @@ MOST_SEMITONES = 2.0  # a wrong note costs no more for being further off
 STRETCH_PENALTY = 0.3
 FLOOR = 0.05  # semitones a frame: as near as two encodings of one recording come
 LUCK_FRAMES = 10  # a few notes fit by luck, so a short melody has to fit better
-SAME_TUNE = 0.7  # docs/storage.md has the errors on either side
+SAME_TUNE = 0.7  # docs/maintainers/storage.md has the errors on either side
 
 
 def agree(one: Melody, other: Melody) -> bool:

@@ -1,4 +1,4 @@
-"""The pitch of one voice, whistle or instrument, by a small network (see docs/tracker.md)."""
+"""The pitch of one voice or instrument, by a small network (docs/maintainers/tracker.md)."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The default method: retrieve, align, rerank and calibrate (see docs/matcher.md).
+"""The default method: retrieve, align, rerank and calibrate (docs/maintainers/matcher.md).
 
 A score is the log-odds of the line against "none of these", in a library of 2,000 songs.
 """

@@ -1,4 +1,4 @@
-"""The melodies of a full recording, sung or played, by a small network (see docs/extractor.md)."""
+"""The melodies of a full recording, by a small network (docs/maintainers/extractor.md)."""
 
 from collections.abc import Iterator
 from dataclasses import replace
