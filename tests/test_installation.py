@@ -77,6 +77,13 @@ def test_a_cut_off_cache_is_made_again(tmp_path):
     assert [(run.stdout, bool(run.stderr)) for run in runs] == [("42\n", True), ("42\n", False)]
 
 
+def test_a_cached_kernel_is_loaded_without_what_only_compiling_needs(tmp_path):
+    body = KERNEL.replace("2 * x", "np.full(3, 2 * x).max()")
+    check = "print('numba.np.arraymath' in sys.modules)"
+    (script := tmp_path / "script.py").write_text(f"import sys, numpy as np\n{body}{check}")
+    assert [python(script).stdout for _ in range(2)] == ["42\nTrue\n", "42\nFalse\n"]
+
+
 def test_a_kernel_runs_on_a_full_disk(monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -52,19 +53,40 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
     return source, [path for path in imported if path.is_file()]
 
 
+class _Pickling(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Leaves out the environments of those functions of Numba's own that hold no Python object.
+
+    Only object mode would read them, and to unpickle one imports its module, and even SciPy.
+    """
+
+    def reduce(self, compiled: object) -> tuple[object, ...]:
+        *code, environments = super().reduce(compiled)
+        used = (e for e in environments if e.consts or not _is_numbas(e))
+        return *code, tuple(used)
+
+
+def _is_numbas(environment: Any) -> bool:
+    return bool(environment.globals["__name__"].startswith("numba."))
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's own fails the call on a full disk, and every later one on a file left cut off.
 
     It also notices changes only in a kernel's own file, and not in what that file imports.
     """
 
+    _impl_class = _Pickling
+
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
         self._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
 
-    def load_overload(self, *arguments: object) -> Any:
+    def load_overload(self, signature: object, context: object) -> Any:
+        # Compiled code needs only the runtime. Numba's own would first import and register all
+        # that it can compile, which takes longer than a search.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling can raise anything
             with suppress(OSError):
                 self.flush()

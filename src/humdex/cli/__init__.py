@@ -69,7 +69,7 @@ def main() -> None:
     os.environ["PYTHONSAFEPATH"] = "1"
     # Imports leave many objects. Searching them for garbage, as they come and again at
     # the exit, is a third of a one-off search.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
