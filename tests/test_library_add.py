@@ -166,11 +166,11 @@ def test_each_tune_of_a_book_is_a_song(library, music):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_ultrastar_notes_and_their_audio_are_one_song(library, music, order):
-    audio = music.write("audio.wav", 0)
+    audio = music.write("cafe\u0301.wav", 0)
     notes = music.folder / "song.txt"
     lines = [f": {4 * n} 3 {n % 7} la" for n in range(20)]
-    head = ["#TITLE:Air", "#ARTIST:Band", "#MP3:Audio.WAV", "#BPM:120,5", "#GAP:0"]
-    notes.write_text("\n".join([*head, *lines, "E"]))
+    head = ["#TITLE:Air", "#ARTIST:Band", "#MP3:Café.WAV", "#BPM:120,5", "#GAP:0"]
+    notes.write_text("\n".join([*head, *lines, "E"]), encoding="utf-8")
     for path in [audio, notes][::order]:
         add(library, path, extractor="voice")
     assert [(t.song, t.recording) for t in library.tunes()] == [("Band - Air", audio)] * 2

@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from fractions import Fraction
 
 import av
@@ -60,8 +61,11 @@ def assert_is_the_album(tracks):
         {"Album.flac": FLAC, "Disc 1.CUE": SHEET.replace("\n", "\r\n").encode("cp1252")},
         {"new.flac": FLAC, "new.flac.cue": SHEET.replace("INDEX", "index").encode("utf-16")},
         {"a.flac": encode(sweep(RATE, 6), RATE, "flac", "flac", tags={"CUESHEET": SHEET})},
+        {"album.flac": FLAC, "a.cue": re.sub('"(.*)"', "\u201c\\1\u201d", SHEET)},
+        {"album.flac": FLAC, "a.cue": SHEET.replace("02:15", "02.2").replace("00:04:00", "0:04")},
+        {"album.flac": FLAC, "a.cue": SHEET.replace("01 00:", "01 00:00:")},
     ],
-    ids=["beside it", "under another name", "renamed with it", "inside it"],
+    ids=["beside it", "under another name", "renamed", "inside it", "curly", "typed", "with hours"],
 )
 def test_a_cue_sheet_gives_the_tracks(files, tmp_path):
     tracks = formats.read_tracks(path := folder_with(tmp_path, files))
@@ -113,12 +117,30 @@ def test_lyrics_beside_an_album_go_to_their_tracks(tmp_path):
     assert [track.lyrics for track in formats.read_tracks(path, Sidecars())] == [()]
 
 
-def test_no_damage_to_a_sidecar_costs_any_sound(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("album.cue", SHEET.replace("00:04:00", "4 s"), "track 03 needs a time"),
+        ("album.cue", SHEET.ljust(2 << 20), "album.cue: larger than the limit"),
+        ("album.lrc", "la".ljust(2 << 20), "album.lrc: larger than the limit"),
+    ],
+    ids=["no time", "a long sheet", "long lyrics"],
+)
+def test_a_sidecar_that_cannot_be_used_is_reported(name, text, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        formats.read_tracks(folder_with(tmp_path, {"album.flac": FLAC, name: text}))
+
+
+def test_no_damage_to_a_sidecar_costs_any_sound_in_silence(tmp_path):
     rng = random.Random(0)
     for _ in range(ROUNDS // 3):
         sheet, words = mutated(SHEET.encode(), rng), mutated(b"[offset:5]\n[00:01.5]la", rng)
         path = folder_with(tmp_path, {"album.flac": FLAC, "album.cue": sheet, "album.lrc": words})
-        stretches = [track.content for track in formats.read_tracks(path)]
+        try:
+            stretches = [track.content for track in formats.read_tracks(path)]
+        except InputError as error:
+            assert "needs a time" in str(error)
+            continue
         assert [each.end for each in stretches] == [*(each.start for each in stretches[1:]), None]
         assert stretches[0].start == 0, sheet
 

@@ -335,3 +335,14 @@ def test_an_ultrastar_duet_without_its_markers():
     first, second = ": 0 1 0 a\n: 9 1 2 b\n: 8 1 4 c\n", ": 1 1 5 a\n: 9 1 7 b\n"
     song = f"#BPM:15\n{first}- 11\n{second}E"
     assert (pitches_of(song), pitches_of(song, part=1)) == ([C, E, D], [F, G])
+
+
+def test_kern_that_was_pasted_with_spaces_for_tabs():
+    kern = "**kern\t**kern\n2C 2E\t4c\n.\t4d\n*-\t*-\n"
+    pasted = "".join(f"    {line.expandtabs()}\n" for line in kern.splitlines())
+    assert notes_of(pasted) == notes_of(kern) == [(0, 0.5, C), (0.5, 1, D)]
+
+
+def test_ultrastar_with_a_space_at_the_end_of_every_line():
+    song = "#BPM:15\n: 0 1 0 Hel\n: 1 1 0 lo \n: 2 1 0 you\nE\n".replace("\n", " \n")
+    assert formats.read_bytes(song.encode())[0].lyrics[0].text == "Hello you"

@@ -35,6 +35,7 @@ def melody_of(text, name):
         "0\t440\t0.9\n0.01\t\t0.1\n0.02\t220\t0.9\n0.03\t880\t0.9\n",
         "0\t\t440\n0.01\t0\n0.02\t220 # low\n0.03\t880\n",
         "Time (ms)\tF0 (Hz)\n0\t440\n10\t#N/A\n20\t220\n30\t880\n",
+        "time,pitch,confidence\n(ms),(MIDI),\n0,69,1\n10,90,0.1\n20,57,1\n30,81,1\n",
         "time,midi_pitch\n0,69\n0.01,0\n0.02,57\n0.03,81\n",
         "time,frequency,confidence\n0,440,0.9\n0.01,1900,0.1\n0.02,220,0.9\n0.03,880,0.6\n",
         "t,hz,confidence,voiced\n0,440,0.4,True\n0.01,99,0.6,False\n0.02,220,1,True\n0.03,880,1,True",
@@ -98,6 +99,8 @@ def test_pv_as_tools_save_it(text):
     ("text", "name", "cause"),
     [
         ("t,f\n0,440\n0.01,4x0\n", "a.f0", 'line 3: "4x0"'),
+        ("t,hz,confidence\n0,440,1\n0.01,440,#DIV/0!\n", "a.f0", 'line 3: "#DIV/0!"'),
+        ("ms,midi\n0,6O\n10,60\n20,60\n", "a.f0", 'line 2: "6O"'),
         ("440\n441\n", "a.f0", "two columns"),
         ("0.5,440\n0.4,440\n", "a.f0", "backwards"),
         ("0,440\n10,440\n20,440\n", "a.f0", "must be seconds"),
@@ -185,3 +188,49 @@ def test_a_list_in_the_code_page_of_another_script(tmp_path, title, encoding):
         f"path|title\n{title}.mp3|{title}".encode(encoding)
     )
     assert read_song_list(path) == [ListRow(tmp_path / f"{title}.mp3", title=title)]
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("Płonie ognisko i szumią knieje; Błękitna gwiazdeczka; Pieśni żołnierskie", "cp1250"),
+        ("Ach synku, synku; Škoda lásky; Černé oči jděte spát; Tři čuníci", "cp1250"),
+        ("Üsküdar'a gider iken; Sarı gelin; Çanakkale içinde aynalı çarşı", "cp1254"),  # noqa: RUF001
+        ("Ant kalno mūrai; Bijūnėlis žalias; Šią naktelę per naktelę", "cp1257"),
+        ("طلعت يا محلا نورها", "cp1256"),
+        ("Noël", "cp1252"),
+        ("Mañana", "cp1252"),
+        ("Là, où l'été s'achève; À côté de la forêt; Ça ira", "cp1252"),
+    ],
+)
+def test_code_pages_are_told_apart_where_there_is_text_enough(tmp_path, title, encoding):
+    (path := tmp_path / "songs.csv").write_bytes(f"path|title\na.mp3|{title}".encode(encoding))
+    assert read_song_list(path)[0].title == title
+
+
+@pytest.mark.parametrize("written", ["live/café.MP3", "Live\\Cafe\u0301.mp3", '"Live\\Café.mp3"'])
+def test_a_name_is_found_as_another_system_wrote_it(written, tmp_path):
+    (file := tmp_path / "Live" / "Café.mp3").parent.mkdir()
+    file.touch()
+    (tmp_path / "a.csv").write_text(f"path\n{written}", encoding="utf-8")
+    (tmp_path / "a.m3u").write_text(written, encoding="utf-8")
+    assert read_song_list(tmp_path / "a.csv")[0].path.samefile(file)
+    assert formats.read_playlist(tmp_path / "a.m3u").files[0].samefile(file)
+
+
+def test_a_list_that_humdex_wrote_reads_back(tmp_path):
+    with (path := tmp_path / "a.csv").open("w") as stream:
+        write_csv(stream, ["path", "song", "title"], [["-a;=b.mid", "+44 - Lycanthrope", "'Tis"]])
+    assert read_song_list(path) == [ListRow(tmp_path / "-a;=b.mid", "+44 - Lycanthrope", "'Tis")]
+
+
+def test_files_with_byte_order_marks_may_be_joined():
+    book = b"".join(f"X:1\nT:{title}\nK:C\nCDEF|\n".encode("utf-8-sig") for title in "AB")
+    assert [tune.title for tune in formats.read_bytes(book, "a.abc")] == ["A", "B"]
+    assert len(melody_of("\ufeff60\n\ufeff61\n", "a.pv")) == 2
+
+
+@pytest.mark.parametrize("gap", ['""\n""\n', "\n\n"], ids=["pandas", "a spreadsheet"])
+def test_the_empty_cells_of_a_pv_file_keep_their_time(gap):
+    melody = melody_of(f"60\n61\n{gap}62\n\n\n", "a.pv")
+    np.testing.assert_array_equal(melody.pitch, [60, 61, NAN, NAN, 62])

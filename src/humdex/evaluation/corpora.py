@@ -1,6 +1,5 @@
 """Tasks from the public corpora, as their authors lay them out."""
 
-import csv
 import io
 import os
 import re
@@ -15,7 +14,7 @@ from humdex.errors import InputError, UsageError, require
 from humdex.evaluation.tasks import Task
 from humdex.formats.limits import MAX_LIST_BYTES
 from humdex.formats.source import Source
-from humdex.formats.tables import ListRow, write_csv
+from humdex.formats.tables import ListRow, read_table, write_csv
 from humdex.library.paths import AnyPath, real_path
 
 
@@ -98,7 +97,7 @@ def _ioacas(files: list[Path], _: list[Path]) -> _Rows:
     queries = []
     for listed in _named(files, "query.list"):
         hums = {file.name.lower(): file for file in files if listed.parent in file.parents}
-        for line, text in enumerate(_text(listed).splitlines(), 1):
+        for line, text in enumerate(Source.from_path(listed).text(MAX_LIST_BYTES).split("\n"), 1):
             if len(cells := text.split()) == 1:
                 raise InputError(f"{listed}: line {line} is not a file and its song")
             if cells:
@@ -173,19 +172,14 @@ def _named(files: list[Path], name: str) -> list[Path]:
     return found
 
 
-def _text(path: Path) -> str:
-    return Source.from_path(path).text(MAX_LIST_BYTES)
-
-
 def _table(files: list[Path], name: str, *columns: str) -> list[list[str]]:
-    header, *rows = csv.reader(io.StringIO(_text(_named(files, name)[0]) or "\n"))
-    header = [cell.strip().lower() for cell in header]
-    if missing := [column for column in columns if column not in header]:
-        raise InputError(f"{name} has no column {missing[0]!r}")
-    cells = (
-        dict(zip(header, map(str.strip, row), strict=False)) for row in rows if "".join(row).strip()
-    )
-    return [[row.get(column, "") for column in columns] for row in cells]
+    path = _named(files, name)[0]
+    try:
+        return [[row[column] for column in columns] for _, row in read_table(path, columns[:1])]
+    except KeyError as error:
+        raise InputError(f"{name} has no column {error}") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
 
 
 def _write(folder: Path, lists: dict[str, list[ListRow]]) -> None:
@@ -205,4 +199,4 @@ def _write(folder: Path, lists: dict[str, list[ListRow]]) -> None:
 def _relative(path: Path, folder: Path) -> str:
     with suppress(ValueError):  # on another drive
         path = Path(os.path.relpath(path, folder))
-    return path.as_posix() if path.as_posix()[0] not in "=+-@" else f"./{path.as_posix()}"
+    return path.as_posix()

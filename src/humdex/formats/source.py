@@ -5,10 +5,11 @@ import io
 import os
 import re
 import stat
+import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from inspect import iscoroutinefunction
 from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple
@@ -123,9 +124,42 @@ def bytes_of(given: object) -> Given | None:
 def located(file: str, folder: Path) -> Path:
     """The file that a list in `folder` names."""
     # os.path, because it leaves a name that it cannot look up alone where pathlib raises.
-    if "\\" in file and not os.path.lexists(folder / file):  # written on Windows
-        file = file.replace("\\", "/")
-    return folder / (os.path.expanduser(file) if file.startswith("~/") else file)  # noqa: PTH111
+    if os.path.lexists(path := folder / file):
+        return path
+    # Windows has other slashes, and its "Copy as path" adds quotes.
+    file = re.sub(r'^"(.+)"$', r"\1", file).replace("\\", "/")
+    file = os.path.expanduser(file) if file.startswith("~/") else file  # noqa: PTH111
+    return as_on_disk(folder / file)
+
+
+def spelling_of(path: str) -> str:
+    """What is left where the system ignores letter case and how accents are composed."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def as_on_disk(path: Path) -> Path:
+    """For a path that was written on such a system. A name that fits several is left as it is."""
+    if os.path.lexists(path):
+        return path
+    found = Path()
+    for name in path.parts:
+        same: list[str] = []
+        if not os.path.lexists(found / name):
+            with suppress(OSError, ValueError):
+                same = _names_in(found.absolute(), found.stat().st_mtime_ns).get(
+                    spelling_of(name), []
+                )
+        found /= same[0] if len(same) == 1 else name
+    return found
+
+
+@lru_cache(16)
+def _names_in(folder: Path, _changed_at: int) -> dict[str, list[str]]:
+    """By their spelling. Kept, since every row of a long list may need them."""
+    names: dict[str, list[str]] = {}
+    for entry in folder.iterdir():
+        names.setdefault(spelling_of(entry.name), []).append(entry.name)
+    return names
 
 
 @contextmanager

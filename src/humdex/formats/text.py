@@ -6,10 +6,14 @@ import unicodedata
 # Control characters, line separators, direction overrides, and bytes that were never text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16")
-# Windows' code page for each script. A title is too short to tell two Latin ones apart.
+# Windows' code page for each script.
 _CODE_PAGES = ["cp1252", "cp932", "cp949", "gb18030", "big5hkscs"]
-_ALPHABETS = ["cp1251", "cp1253", "cp1255", "cp874"]  # no word of these has a letter of ASCII
+_ALPHABETS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874"]  # no word has a letter of ASCII
 _WORD = re.compile(rb"[\x80-\xff]{2}")
+_OTHER_LATIN = ["cp1250", "cp1254", "cp1257"]
+# Of bytes beyond ASCII, to tell two Latin code pages apart. With fewer, "Noël" would be Baltic.
+_LEAST_LETTERS, _LEAST_DIFFERENT = 6, 4
+_ASCII = bytes(range(128))
 
 
 def encoding_of(data: bytes, stated: str = "") -> str:
@@ -20,6 +24,9 @@ def encoding_of(data: bytes, stated: str = "") -> str:
     from chardet.registry import lookup_encoding
 
     likely = _CODE_PAGES + _ALPHABETS * bool(_WORD.search(data))
+    letters = data.translate(None, _ASCII)
+    if len(letters) >= _LEAST_LETTERS and len(set(letters)) >= _LEAST_DIFFERENT:
+        likely += _OTHER_LATIN
     code_pages = [stated] if stated and lookup_encoding(stated) else likely
     found = chardet.detect(
         data.rstrip(b"\0"),  # padding would make it look binary
@@ -32,8 +39,8 @@ def encoding_of(data: bytes, stated: str = "") -> str:
 
 
 def decode(data: bytes, stated: str = "") -> str:
-    """Text with "\\n" line ends."""
-    text = data.decode(encoding_of(data, stated), "replace")
+    """Text with "\\n" line ends, and without the byte-order marks that joined files leave in it."""
+    text = data.decode(encoding_of(data, stated), "replace").replace("\ufeff", "")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import reprlib
-import unicodedata
 from os.path import expanduser, isdir, realpath
 from pathlib import Path
 
@@ -61,11 +60,6 @@ def is_gone(path: str) -> bool:
     except (OSError, ValueError):
         pass
     return False
-
-
-def spelling_of(path: str) -> str:
-    """What is left where the system ignores letter case and how accents are composed."""
-    return unicodedata.normalize("NFC", path).casefold()
 
 
 def is_same_file(one: str, other: str) -> bool:

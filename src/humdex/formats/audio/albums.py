@@ -1,13 +1,13 @@
 """A recording with the files that lie beside it: an album's tracks, and lyrics."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
-from unicodedata import normalize
 
 from humdex.errors import InputError
 from humdex.formats.audio.cue_sheets import read_cue_sheet
@@ -16,8 +16,9 @@ from humdex.formats.audio.tags import with_tags
 from humdex.formats.content import LyricLine, Piece
 from humdex.formats.limits import MAX_SIDECAR_BYTES, MAX_TRACKS, check_count
 from humdex.formats.lyrics import read_lyrics
-from humdex.formats.source import Source
+from humdex.formats.source import Source, spelling_of
 from humdex.formats.tags import tagged
+from humdex.formats.text import printable
 
 SIDECAR_SUFFIXES = (".cue", ".lrc")
 _LONGEST_LEAD_IN = 30  # seconds before the first track; more is a hidden track
@@ -39,10 +40,10 @@ def find_sidecars(files: Iterable[Path]) -> dict[Path, Sidecars]:
             sidecars += [] if file.name.startswith("._") else [file]
         else:
             for name in {file.name, file.stem}:
-                by_name[file.parent, _folded(name)].append(file)
+                by_name[file.parent, spelling_of(name)].append(file)
 
     def named(folder: Path, *names: str) -> list[Path]:
-        return next(filter(None, (by_name.get((folder, _folded(name))) for name in names)), [])
+        return next(filter(None, (by_name.get((folder, spelling_of(name))) for name in names)), [])
 
     sheets: dict[Path, Path] = {}
     lyrics: dict[Path, Path] = {}
@@ -50,7 +51,10 @@ def find_sidecars(files: Iterable[Path]) -> dict[Path, Sidecars]:
         if sidecar.suffix.lower() == ".lrc":
             lyrics |= dict.fromkeys(named(sidecar.parent, sidecar.stem), sidecar)
             continue
-        listed = [PureWindowsPath(name) for name in read_cue_sheet(_text_of(sidecar))]
+        try:
+            listed = [PureWindowsPath(name) for name in read_cue_sheet(_text_of(sidecar))]
+        except InputError:  # which is reported when its recording is read
+            listed = [PureWindowsPath(sidecar.stem)]
         for each in listed:
             # A sheet outlives the WAV file that it was made for, and is renamed with its album.
             own = [sidecar.stem] if len(listed) == 1 else []
@@ -70,6 +74,9 @@ def split_album(whole: Piece, path: Path, sidecars: Sidecars | None) -> Iterator
             sidecars = find_sidecars(path.parent.iterdir()).get(path, sidecars)
     whole = replace(whole, lyrics=read_lyrics(_text_of(sidecars.lyrics)) or whole.lyrics)
     beside = _marks_for(path, read_cue_sheet(_text_of(sidecars.cue_sheet)))
+    if len(beside) > 1 and (lost := [mark for mark in beside if math.isnan(mark.start)]):
+        track = printable(lost[0].tags["track_number"][0].split()[0][:20])
+        raise InputError(f"in its cue sheet, track {track} needs a time such as INDEX 01 03:45:00")
     by_start = {mark.start: mark for mark in beside or recording.marks}
     # A sheet for the whole album may lie beside a file that was cut short.
     marks = [by_start[at] for at in sorted(by_start) if at < (recording.duration or math.inf)]
@@ -96,17 +103,16 @@ def split_album(whole: Piece, path: Path, sidecars: Sidecars | None) -> Iterator
 
 def _marks_for(path: Path, sheet: dict[str, list[Mark]]) -> list[Mark]:
     for name, marks in sheet.items():
-        if len(sheet) == 1 or _folded(PureWindowsPath(name).stem) == _folded(path.stem):
+        if len(sheet) == 1 or spelling_of(PureWindowsPath(name).stem) == spelling_of(path.stem):
             return marks
     return []
 
 
-def _folded(name: str) -> str:
-    return normalize("NFC", name).casefold()
-
-
 def _text_of(sidecar: Path | None) -> str:
-    """Nothing if it cannot be read: the recording is worth having without it."""
-    with suppress(InputError):
+    """To pass over one that cannot be read would take an album's tracks from a library."""
+    try:
         return Source.from_path(sidecar).text(MAX_SIDECAR_BYTES) if sidecar else ""
-    return ""
+    except InputError as error:
+        if not (sidecar and os.path.isfile(sidecar)):  # noqa: PTH113
+            return ""
+        raise type(error)(f"{printable(sidecar.name)}: {error}") from error.__cause__

@@ -44,11 +44,14 @@ class _Spine:
 
 
 def recognises(source: Source) -> bool:
-    return re.search(r"(?m)^(\*\*\S+\t+)*\*\*kern\s", source.head_text) is not None
+    return re.search(r"(?m)^[ \t]*+(\*\*\S++[ \t]++)*\*\*kern\s", source.head_text) is not None
 
 
 def read(source: Source) -> list[Piece | Unreadable]:
-    text = source.text(MAX_SCORE_BYTES, CODE_PAGE)
+    text = re.sub(r"(?m)^[ \t]++", "", source.text(MAX_SCORE_BYTES, CODE_PAGE))
+    if "\t" not in text and re.search(r"(?m)^\*\*\S++ ++\*\*", text):
+        # Pasted from a page or a mail. One space joins the notes of a chord.
+        text = re.sub(r"  ++| (?=\*\*)", "\t", text)
     starts = [match.start() for match in re.finditer(r"(?m)^\*\*", text)]
     # The references between two movements belong to the later one.
     cuts = [0, *(max(text.rfind("*-", a, b), a) + 2 for a, b in pairwise(starts))]
@@ -79,7 +82,8 @@ class _Movement:
             elif line.startswith("="):
                 self._bar_line(tokens[0])
             elif len(tokens) != len(self.spines):
-                raise InputError(f"a kern line has {len(tokens)} spines, not {len(self.spines)}")
+                counts = f"{len(tokens)} spines, not {len(self.spines)}"
+                raise InputError(f"a kern line has {counts}: a tab must stand between each two")
             elif line.startswith("*"):
                 self._interpret(tokens)
             else:

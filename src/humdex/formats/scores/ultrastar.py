@@ -38,6 +38,8 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> list[Piece | Unreadable]:
     text = source.text(MAX_SCORE_BYTES)
+    if not re.search(r"\S\n", text):  # a space ends every line, and so does not end a word
+        text = text.replace(" \n", "\n")
     header = {name.upper(): value.strip() for name, value in _HEADER.findall(text)}
     tempo, gap = _number(header, "BPM"), _number(header, "GAP") / 1000
     if tempo < 1:

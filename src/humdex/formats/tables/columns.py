@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 
@@ -19,10 +20,12 @@ from humdex.formats.text import printable
 _SAMPLE_CHARACTERS = 20_000
 _MOST_COLUMNS = 8  # kept from a table that needs reading cell by cell
 _MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-", "--", "--undefined--", "undefined")
-_WORDS = dict.fromkeys(_MISSING, math.nan) | {"true": 1.0, "false": 0.0}
+_WORDS = dict.fromkeys(_MISSING, math.nan) | {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|-?inf"
 _CELL = re.compile("|".join([_NUMBER, *map(re.escape, _MISSING[1:])]), re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!(?i:n/a)|[A-Z/0]+[!?]).*")  # and not a spreadsheet's #DIV/0!
+_EMPTY_CELLS = re.compile(r'(?m)^""$|(?<=\n\n)(?=\n)|(?<=\n)(?=\n\n)')  # one empty line is layout
+_UNIT = re.compile(r"[(\[].*[)\]]|\W*|m?s(ec\w*)?|hz|hertz|midi|semitones?", re.IGNORECASE)
 _THOUSANDS = {  # by decimal mark
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\u2019\s])\d{3}(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\u2019\s])\d{3}(,\d*)?"),
@@ -32,7 +35,7 @@ _THOUSANDS = {  # by decimal mark
 @dataclass(frozen=True)
 class Columns:
     names: list[str]
-    """The cells of the last line above the numbers."""
+    """The cells of the header, each with its unit if the next row has that."""
     values: Doubles
     """(rows, columns). A missing value is NaN."""
     faults: dict[int, str] = field(default_factory=dict)
@@ -50,6 +53,8 @@ def read_columns(text: str, *, lone_column: bool = False) -> Columns:
     first = next((n for n, line in enumerate(lines) if _is_numbers(line)), None)
     if first is None:
         raise InputError("no rows of numbers")
+    if first > 1 and _CELL.fullmatch(re.split(r"[\s,;]", lines[first - 1])[0] or " "):
+        first -= 1  # a slip in the first row must not pass for the header
     body = text[sum(map(len, lines[:first])) + first :].rstrip("\0\x1a")
     body = _COMMENT.sub("", body) if "#" in body else body
     sample = body[:_SAMPLE_CHARACTERS]
@@ -57,9 +62,10 @@ def read_columns(text: str, *, lone_column: bool = False) -> Columns:
     if lone_column and "\n" not in sample.strip():
         body = body.replace("\t", separator).replace(separator, "\n")
     check_count(body.count("\n"), MAX_ROWS, "rows")
-    header = next((line for line in reversed(lines[:first]) if line.strip(' \t,;"')), "")
+    if lone_column and separator not in sample and re.search(r"\S\n\S", sample):
+        body = _EMPTY_CELLS.sub("nan", body.rstrip())
     try:
-        names = trimmed(next(_rows([header.lstrip("# ")], separator)))
+        names = _names(lines[:first], separator)
         cells = [cell for row in _rows(sample.split("\n")[:100], separator) for cell in row]
         marks = [mark for cell in cells for mark in re.findall(r"(?<=\d)[.,](?=\d+\s*$)", cell)]
         decimal = "," if 2 * marks.count(",") > len(marks) else "."
@@ -76,6 +82,14 @@ def trimmed(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def _names(lines: list[str], separator: str) -> list[str]:
+    above = [line.lstrip("# ") for line in lines if line.strip(' \t,;"')][-2:]
+    *upper, last = [trimmed(next(_rows([line], separator))) for line in above] or [[]]
+    if upper and 1 < len(upper[0]) >= len(last) and all(map(_UNIT.fullmatch, last)):
+        return [" ".join(pair) for pair in zip_longest(upper[0], last, fillvalue="")]
+    return last
 
 
 def _is_numbers(line: str) -> bool:

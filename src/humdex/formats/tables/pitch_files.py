@@ -77,7 +77,7 @@ def _times_and_hz(table: Columns) -> tuple[Doubles, Doubles]:
     # CREPE and its like give a frequency for every frame, and say beside it which to believe.
     voicing = named(*_VOICING_NAMES, besides=pitch)
     if voicing is not None and (hz > 0).all():
-        hz = np.where(table.values[:, voicing] < _VOICED, 0, hz)
+        hz = np.where(table[voicing] < _VOICED, 0, hz)
     return times[times >= 0], hz[times >= 0]
 
 

@@ -14,7 +14,7 @@ from humdex.formats.source import Source, located
 from humdex.formats.text import one_line
 
 _OUR_HEADER = "#EXTM3U\n#PLAYLIST:Found by humdex"
-_M3U = r"(?m)^[ \t\ufeff]*+([^#\n].*)"
+_M3U = r"(?m)^[ \t]*+([^#\n].*)"
 _WINDOWS_MEDIA = r'(?i)<(?:media|ref)\s++(?:src|href)\s*+=\s*+"([^"<]*+)"'
 _ENTRIES = {
     ".m3u": _M3U,

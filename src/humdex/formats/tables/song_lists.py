@@ -17,14 +17,12 @@ from humdex.formats.tables.columns import trimmed
 from humdex.formats.text import one_line, printable
 
 _PATH_NAMES = ("path", "filepath", "file path", "file_path", "filename", "file name", "file")
-# In a list of paths alone it has no separator beside it, and a comma belongs to a name.
-_PATH_CELL = re.compile(
-    rf"""(?:^|([,;|\t]))[\s"#\ufeff]{{,40}}(?:{"|".join(_PATH_NAMES)})"?[^\S\t]*(?:([,;|\t])|$)""",
-    re.IGNORECASE,
-)
+# In a list of one column it has no separator beside it, and a comma belongs to a name.
+_KEY_CELL = r"""(?:^|([,;|\t]))[\s"#]{{,40}}(?:{})"?[^\S\t]*(?:([,;|\t])|$)"""
 _HEADER_WITHIN_ROWS = 100
 # A spreadsheet that splits on semicolons starts a new cell after each one, quoted or not.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*+[-=+@])(?!-?[\d.]++$)""")
+_DISARMED = re.compile(r"""(^|;)'(?=[\s"]*+[-=+@])""")
 
 
 @dataclass(frozen=True)
@@ -40,22 +38,8 @@ class ListRow:
 
 def read_song_list(path: Path) -> list[ListRow]:
     """A table with a `path` column and, optionally, `song`, `title`, `artist` and others."""
-    source = Source.from_path(path)
-    if source.size and not source.head_text:
-        raise InputError("not a text file: save the list as CSV")
-    text = source.text(MAX_LIST_BYTES)
-    header_line, separator, names = _header(text)
     rows = []
-    for line, cells in _rows(text, separator, after=header_line):
-        if _names(cells) == names:  # two lists, joined
-            continue
-        if len(cells) > len(names):
-            raise InputError(
-                f"line {line} has {len(cells)} cells and the header {len(names)}: "
-                f"put quotes around a value that contains {separator!r}"
-            )
-        values = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
-        values.pop("", None)
+    for line, values in read_table(path, _PATH_NAMES):
         file = values.pop("path")
         if not file or "\0" in file:
             raise InputError(f"line {line} has no usable path")
@@ -66,23 +50,49 @@ def read_song_list(path: Path) -> list[ListRow]:
     return rows
 
 
-def _header(text: str) -> tuple[int, str, list[str]]:
-    """Its line, the separator that stands beside its `path`, and the columns' names."""
+def read_table(path: Path, key: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line, and its cells by their columns' names in lower case.
+
+    The header is the first row that has one of the names in `key`. That column gets the first.
+    """
+    source = Source.from_path(path)
+    if source.size and not source.head_text:
+        raise InputError("not a text file: save the list as CSV")
+    text = source.text(MAX_LIST_BYTES)
+    header_line, separator, names = _header(text, key)
+    for line, cells in _rows(text, separator, after=header_line):
+        if _names(cells, key) == names:  # two lists, joined
+            continue
+        if len(cells) > len(names):
+            raise InputError(
+                f"line {line} has {len(cells)} cells and the header {len(names)}: "
+                f"put quotes around a value that contains {separator!r}"
+            )
+        texts = (_DISARMED.sub(r"\1", cell) if "'" in cell else cell for cell in cells)
+        values = dict.fromkeys(names, "") | dict(zip(names, texts, strict=False))
+        values.pop("", None)
+        yield line, values
+
+
+def _header(text: str, key: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Its line, the separator that stands beside its `key`, and the columns' names."""
+    key_cell = re.compile(_KEY_CELL.format("|".join(key)), re.IGNORECASE)
     for line, row in enumerate(text.split("\n", _HEADER_WITHIN_ROWS)[:_HEADER_WITHIN_ROWS], 1):
-        if path_cell := _PATH_CELL.search(row := row[:10_000]):
-            separator = path_cell[2] or path_cell[1] or "\t"
+        if found := key_cell.search(row := row[:10_000]):
+            separator = found[2] or found[1] or "\t"
             cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
-            if "path" in (names := _names(trimmed(cells))):
+            if key[0] in (names := _names(trimmed(cells), key)):
                 if twice := [name for name in names if name and names.count(name) > 1]:
                     raise InputError(f'the header has two columns named "{printable(twice[0])}"')
                 return line, separator, names
-    raise InputError('no header with a "path" column; the first line could be: path,song')
+    example = "; the first line could be: path,song" * (key == _PATH_NAMES)
+    raise InputError(f'no header with a "{key[0]}" column{example}')
 
 
-def _names(cells: list[str]) -> list[str]:
-    names = [cell.lstrip("#\ufeff ").lower() for cell in cells]
-    column = next((name for name in _PATH_NAMES if name in names), None)
-    return ["path" if name == column else name for name in names]
+def _names(cells: list[str], key: Sequence[str]) -> list[str]:
+    names = [cell.lstrip("# ").lower() for cell in cells]
+    column = next((name for name in key if name in names), None)
+    return [key[0] if name == column else name for name in names]
 
 
 def _rows(text: str, separator: str, *, after: int) -> Iterator[tuple[int, list[str]]]:
@@ -104,7 +114,10 @@ def _rows(text: str, separator: str, *, after: int) -> Iterator[tuple[int, list[
 
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a table in which no text can become a formula or steer a terminal."""
+    """Write a table in which no text can become a formula or steer a terminal.
+
+    Such text gets an apostrophe in front, which `read_table` takes off again.
+    """
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)

@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePath
 
+from humdex.formats.source import spelling_of
 from humdex.library.drives import Drives
-from humdex.library.paths import is_gone, is_same_file, spelling_of
+from humdex.library.paths import is_gone, is_same_file
 from humdex.library.store.files import File
 from humdex.library.store.leavers import ANYWHERE
 from humdex.library.store.values import Found

@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection, Row
 from typing import Any
 
+from humdex.formats.source import as_on_disk
 from humdex.library.agreement import misfit
 from humdex.library.paths import as_text, from_stored
 from humdex.library.store.analyses import first_line
@@ -45,13 +46,7 @@ def number_of(analysis: Row) -> str:
 def _recording(score: str, name: bytes | None) -> bytes | None:
     if not name:
         return None
-    path = Path(os.path.normpath(Path(score).parent / from_stored(name)))
-    try:
-        if not path.exists():  # the notes were written where letter case does not count
-            same = (p for p in path.parent.iterdir() if p.name.casefold() == path.name.casefold())
-            path = min(same, default=path)
-    except (OSError, ValueError):
-        pass
+    path = as_on_disk(Path(os.path.normpath(Path(score).parent / from_stored(name))))
     return None if path == Path(score) else os.fsencode(path)
 
 
