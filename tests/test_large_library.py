@@ -110,8 +110,17 @@ def test_only_idle_indexes_of_our_own_are_dropped(tmp_path):
         folder.mkdir(parents=True)
     for folder in folders[1:]:
         os.utime(folder, (0, 0))
-    index.drop_idle(tmp_path)
+    index.drop_idle(tmp_path, but=get_method())
     assert [folder.exists() for folder in folders] == [True, False, True]
+
+
+def test_an_add_after_a_quiet_month_keeps_the_default_index(library, music):
+    library.add(music.fill(2), workers=0)
+    before = files_of(library)
+    for folder in (library.folder / index.FOLDER).iterdir():
+        os.utime(folder, (0, 0))
+    library.add(music.folder, workers=0)
+    assert files_of(library) == before
 
 
 def test_remembered_names_follow_other_writers(library, music):

@@ -173,7 +173,7 @@ def test_a_crash_or_a_hang_costs_only_its_own_file(monkeypatch):
         return Failure("fine")
 
     # Only the file that hangs is short of time, however slow the machine is.
-    monkeypatch.setattr(workers, "_patience", lambda job: 0.1 if job.path == "hang" else 600)
+    monkeypatch.setattr(workers, "_timeout", lambda job: 0.1 if job.path == "hang" else 600)
     monkeypatch.setattr(workers, "analyse", work)
     jobs = [workers.Job(name, 1, "") for name in ["a", "crash", "hang", *"bcdef"]]
     done = workers.run_jobs(jobs, workers=1)

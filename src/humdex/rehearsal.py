@@ -3,11 +3,11 @@
 import sys
 import zlib
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
+from humdex.cache import cache_folder
 from humdex.errors import HumdexError
-from humdex.evaluation.tasks import cache_folder
 from humdex.library import Library, read_melody
 from humdex.pitch import SONG_EXTRACTOR
 from humdex.version import __version__
@@ -23,7 +23,9 @@ def rehearse_once() -> None:
 
 
 def stamp_path() -> Path:
-    install = repr((__file__, __version__, sys.version, version("numba")))
+    numba = find_spec("numba")  # a file's time is far quicker to get than a version
+    installed_at = numba and numba.origin and Path(numba.origin).stat().st_mtime
+    install = repr((__file__, __version__, sys.version, installed_at))
     return cache_folder() / "compiled" / f"{zlib.crc32(install.encode()):08x}"
 
 

@@ -2,7 +2,6 @@
 
 import io
 import sys
-import wave
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -170,6 +169,8 @@ def _ask(sound: Any, library: "Library", result: "Result") -> None:
 
 
 def _play(sound: Any, library: "Library", match: "Match") -> None:
+    import wave
+
     import numpy as np
 
     from humdex.library.search.presenting import excerpt

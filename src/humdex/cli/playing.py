@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from humdex.cache import cache_folder
 from humdex.cli.arguments import check_folder_of
 from humdex.cli.printing import full_title
 from humdex.errors import HumdexError, UsageError
@@ -20,8 +21,6 @@ LONGEST_SECONDS = 300  # 53 MB
 
 def play(library: Library, match: Match) -> None:
     """Players share no way to be told a time, so they are given a WAV file that starts at it."""
-    from humdex.evaluation import cache_folder
-
     tune, start = library.tune(match.tune), match.start or 0
     seconds = min(max(tune.duration - start, 1), LONGEST_SECONDS)
     file = cache_folder() / "playing.wav"  # it has to outlast us, and the next one replaces it

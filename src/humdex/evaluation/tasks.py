@@ -9,19 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from humdex.cache import cache_folder
 from humdex.errors import InputError, LibraryError, UsageError
 from humdex.formats.tables import ListRow, read_song_list
 from humdex.library import Event, Library
 from humdex.library.paths import AnyPath, canonical, real_path
 from humdex.pitch import SONG_EXTRACTOR, get_extractor
-
-
-def cache_folder() -> Path:
-    """HUMDEX_CACHE, or a folder in the user's cache directory."""
-    import platformdirs
-
-    folder = os.environ.get("HUMDEX_CACHE")
-    return Path(folder) if folder else platformdirs.user_cache_path("humdex", appauthor=False)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import unicodedata
 # Apostrophes, and the accents and vowel points of Latin, Greek, Cyrillic, Hebrew and Arabic.
 _IGNORED = re.compile("['\u2019\u02bc\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0670]")
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, and Korean joins its particles on.
-_UNSPACED = re.compile(
+# Left to compile on first use, which takes milliseconds.
+_UNSPACED = (
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003ffff])"
 )
@@ -47,7 +48,7 @@ def folded(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """As `words`, but each character is one where a script has no spaces."""
-    return words(text) if text.isascii() else _UNSPACED.sub(r" \1 ", folded(text)).split()
+    return words(text) if text.isascii() else re.sub(_UNSPACED, r" \1 ", folded(text)).split()
 
 
 def artists_in(tag: str) -> set[str]:

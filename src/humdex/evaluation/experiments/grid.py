@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import humdex
+from humdex.cache import cache_folder
 from humdex.errors import InputError
 from humdex.evaluation.running import Count, read_queries
-from humdex.evaluation.tasks import Task, cache_folder
+from humdex.evaluation.tasks import Task
 from humdex.formats.tables import ListRow
 from humdex.library import Library
 from humdex.library.paths import canonical

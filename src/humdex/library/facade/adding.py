@@ -117,7 +117,7 @@ class Adding(Searching, Upkeep):
             self._drop_unusable(copies)
         self.empty_trash(expired_only=True)
         if prepare and report.indexed:
-            index.drop_idle(self.folder)
+            index.drop_idle(self.folder, but=get_method())
             self.prepare(workers=workers)
         return report
 

@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import secrets
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,7 +48,7 @@ class Column:
     @classmethod
     def like(cls, array: NDArray[Any]) -> "Column":
         none = np.zeros(0, np.int64)
-        return cls(f"{secrets.token_hex(8)}.bin", array[:0].copy(), none, none)
+        return cls(f"{os.urandom(8).hex()}.bin", array[:0].copy(), none, none)
 
     def keep(self, which: NDArray[np.bool_]) -> None:
         self.starts, self.ends = self.starts[which], self.ends[which]

@@ -27,7 +27,6 @@ from humdex.library.index.columns import Column, DamagedError
 from humdex.library.store import catalogue, codec
 from humdex.library.store.database import Database
 from humdex.methods import Corpus, Encoded, Method, pack
-from humdex.parallel import count_cores
 
 FOLDER = "index"
 LAYOUT = 2
@@ -71,8 +70,7 @@ def in_memory(database: Database, method: Method) -> Snapshot:
 
 def on_disk(database: Database, method: Method, revision: int, workers: int | None) -> Snapshot:
     """The stored index, brought up to `revision` or later."""
-    key = hashlib.sha256(f"{LAYOUT} {method.encoding}".encode()).hexdigest()[:KEY_DIGITS]
-    index = _Index(database.path.parent / FOLDER / key)
+    index = _Index(_folder_of(database.path.parent, method))
     stored = index.snapshot if index.load() and index.revision == revision else None
     if stored and not index.touched:
         return stored
@@ -91,12 +89,22 @@ def on_disk(database: Database, method: Method, revision: int, workers: int | No
     return stored or in_memory(database, method)
 
 
-def drop_idle(library_folder: Path) -> None:
+def folder_named(library_folder: Path, content: str) -> Path:
+    """For derived data. `content` names all that it depends on."""
+    return library_folder / FOLDER / hashlib.sha256(content.encode()).hexdigest()[:KEY_DIGITS]
+
+
+def _folder_of(library_folder: Path, method: Method) -> Path:
+    return folder_named(library_folder, f"{LAYOUT} {method.encoding}")
+
+
+def drop_idle(library_folder: Path, *, but: Method) -> None:
     """Delete the indexes that have not followed the library for a month."""
+    kept = _folder_of(library_folder, but)
     with suppress(OSError):
         for folder in (library_folder / FOLDER).iterdir():
             is_ours = re.fullmatch(f"[0-9a-f]{{{KEY_DIGITS}}}", folder.name)
-            if is_ours and time.time() - folder.stat().st_mtime > IDLE_SECONDS:
+            if is_ours and folder != kept and time.time() - folder.stat().st_mtime > IDLE_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -118,9 +126,7 @@ def _encode(
         if count > 1 and seconds_left > WORTH_WORKERS_SECONDS and workers not in (0, 1):
             from humdex.library.ingest.workers import map_in_processes
 
-            yield from chain.from_iterable(
-                map_in_processes(encode, batches, workers or count_cores())
-            )
+            yield from chain.from_iterable(map_in_processes(encode, batches, workers))
 
 
 def _encode_batch(method: Method, lines: list[bytes]) -> list[Encoded]:

@@ -1,6 +1,5 @@
 """`add`: survey the files, have those read that need it, and commit as the results come."""
 
-import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -231,9 +230,8 @@ class Ingest:
         return _Handled(found.path, found.size, placement, tuple(problems))
 
     def _run_jobs(self, jobs: list[Job]) -> Generator[Done, None, None]:
-        if re.match(
-            "__main__:|.*<", self._options.extractor or ""
-        ):  # no other process can import it
+        extractor = self._options.extractor or ""
+        if extractor.startswith("__main__:") or "<" in extractor:  # no other process can import it
             return run_jobs(jobs, workers=0)
         if self._cluster is None:
             return run_jobs(jobs, workers=self._workers)

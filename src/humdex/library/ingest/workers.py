@@ -11,23 +11,24 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from humdex.errors import LibraryError
 from humdex.library.ingest.analysis import Job, analyse
 from humdex.library.store.values import Content, Failure
 from humdex.parallel import count_cores
 
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
 # A batch is one message and one commit. This is some 50 ms of MIDI, or a minute of mp3.
 BATCH_FILES = 64
 BATCH_BYTES = 1 << 20
 # A file may take a minute, and one more second for each 10 kB: five times real time for Opus at
 # 16 kbit/s, the most music that a byte holds.
-PATIENCE_SECONDS = 60.0
-PATIENCE_BYTES_PER_SECOND = 10_000
-MOST_PATIENCE_SECONDS = 3600.0
+TIMEOUT_SECONDS = 60.0
+TIMEOUT_BYTES_PER_SECOND = 10_000
+LONGEST_TIMEOUT_SECONDS = 3600.0
 DESCRIPTORS_PER_WORKER = 12  # it holds 7, and more while it starts
 SPARE_DESCRIPTORS = 16  # for the database, the index and the pool itself
 
@@ -57,10 +58,12 @@ def run_jobs(jobs: Sequence[Job], *, workers: int | None = None) -> Generator[Do
             yield future.result()
 
 
-def map_in_processes(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def map_in_processes(
+    function: Callable[[T], R], items: Iterable[T], workers: int | None
+) -> Iterator[R]:
     """In order, and with only a few items in memory at a time."""
     pending: deque[Future[R]] = deque()
-    workers = _affordable(workers)
+    workers = _affordable(workers or count_cores())
     with _running(workers) as (threads, pool):
         try:
             for item in items:
@@ -129,14 +132,14 @@ class Pool:
 
     def run(self, work: Work, batch: list[Job], *, again: bool = False) -> Done:
         self._executor()  # its start is not held against a file
-        limits = [_patience(job) for job in batch]
+        timeouts = [_timeout(job) for job in batch]
         start = time.monotonic()
         try:
-            return list(zip(batch, self.call(_run_batch, work, batch, limits), strict=True))
+            return list(zip(batch, self.call(_run_batch, work, batch, timeouts), strict=True))
         except BrokenExecutor:
             self._executors.pop(threading.get_ident()).shutdown()
-        if len(batch) == 1 and time.monotonic() - start >= limits[0]:
-            return [(batch[0], Failure(f"the decoder hung: gave up after {limits[0]:.0f} s"))]
+        if len(batch) == 1 and time.monotonic() - start >= timeouts[0]:
+            return [(batch[0], Failure(f"the decoder hung: gave up after {timeouts[0]:.0f} s"))]
         if again:
             return [(batch[0], Failure("the decoder crashed on it"))]
         return [done for job in batch for done in self.run(work, [job], again=True)]
@@ -173,15 +176,17 @@ class Pool:
 def _shield_children() -> None:
     """A process that this thread starts hears no Ctrl-C, not even while it is starting."""
     if sys.platform != "win32":
+        from multiprocessing import resource_tracker
+
         resource_tracker.ensure_running()  # loky would later, and that unblocks the signal
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
-def _patience(job: Job) -> float:
-    return min(PATIENCE_SECONDS + job.size / PATIENCE_BYTES_PER_SECOND, MOST_PATIENCE_SECONDS)
+def _timeout(job: Job) -> float:
+    return min(TIMEOUT_SECONDS + job.size / TIMEOUT_BYTES_PER_SECOND, LONGEST_TIMEOUT_SECONDS)
 
 
-def _prepare_worker(lifeline: Connection) -> None:
+def _prepare_worker(lifeline: "Connection") -> None:
     def exit_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
@@ -194,11 +199,11 @@ def _prepare_worker(lifeline: Connection) -> None:
         os.dup2(nowhere, stream)
 
 
-def _run_batch(work: Work, batch: list[Job], limits: list[float]) -> list[Content | Failure]:
+def _run_batch(work: Work, batch: list[Job], timeouts: list[float]) -> list[Content | Failure]:
     results = []
     try:
-        for job, limit in zip(batch, limits, strict=True):
-            faulthandler.dump_traceback_later(limit, exit=True, file=2)  # needs no GIL
+        for job, timeout in zip(batch, timeouts, strict=True):
+            faulthandler.dump_traceback_later(timeout, exit=True, file=2)  # needs no GIL
             results.append(work(job))
     finally:
         faulthandler.cancel_dump_traceback_later()

@@ -1,6 +1,5 @@
 """Which pieces were found to be one tune, and which have met. Like the index, it can be deleted."""
 
-import hashlib
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from humdex.library.index import FOLDER
-from humdex.library.index.stored import KEY_DIGITS
+from humdex.library.index import folder_named
 
 _ARRAYS = ("keys", "arrived", "searched", "pairs", "log_odds")
 
@@ -31,8 +29,7 @@ class Links:
     @classmethod
     def open(cls, library_folder: Path, matcher: str, keys: NDArray[np.int64]) -> "Links":
         """What is known of those pieces. `matcher` names all that the links depend on."""
-        name = hashlib.sha256(f"links {matcher}".encode()).hexdigest()[:KEY_DIGITS]
-        path = library_folder / FOLDER / name / "links.npz"
+        path = folder_named(library_folder, f"links {matcher}") / "links.npz"
         try:
             with path.open("rb") as stream, np.load(stream, allow_pickle=False) as saved:
                 old, *runs, pairs, log_odds = (saved[name] for name in _ARRAYS)
@@ -42,10 +39,9 @@ class Links:
         _, here, there = np.intersect1d(keys, old, return_indices=True)
         arrived[here], searched[here] = (run[there] for run in runs)
         kept = np.isin(pairs, keys).all(axis=1)
-        rows = zip(
-            np.searchsorted(keys, pairs[kept]).tolist(), log_odds[kept].tolist(), strict=True
-        )
-        return cls(path, keys, arrived, searched, {(a, b): odds for (a, b), odds in rows})
+        places = ((one, other) for one, other in np.searchsorted(keys, pairs[kept]).tolist())
+        known = dict(zip(places, log_odds[kept].tolist(), strict=True))
+        return cls(path, keys, arrived, searched, known)
 
     def waiting(self) -> list[int]:
         return np.flatnonzero(self.searched < self.arrived.max()).tolist()
@@ -54,8 +50,8 @@ class Links:
         """Those among which it has not been searched for."""
         return np.asarray(self.arrived > self.searched[piece])
 
-    def put(self, piece: int, versions: dict[int, float]) -> None:
-        self.pairs |= {(piece, other): log_odds for other, log_odds in versions.items()}
+    def put(self, piece: int, found: dict[int, float]) -> None:
+        self.pairs |= {(piece, other): log_odds for other, log_odds in found.items()}
         self.searched[piece] = self.arrived.max()
 
     def save(self) -> None:

@@ -1,4 +1,4 @@
-"""A melody line as bytes. docs/library.md has the layout."""
+"""A melody line as bytes. docs/maintainers/storage.md has the layout."""
 
 import hashlib
 import struct

@@ -1,7 +1,6 @@
 """Opening the file, and transactions."""
 
 import os
-import secrets
 import sqlite3
 import threading
 import time
@@ -159,7 +158,7 @@ class Database:
         with self._lock:
             state = older and self._count_commits()
             if self._upgraded is None or self._upgraded.state != state:
-                uri = f"file:humdex-{secrets.token_hex(8)}?mode=memory&cache=shared"
+                uri = f"file:humdex-{os.urandom(8).hex()}?mode=memory&cache=shared"
                 copy = _connect(uri)
                 if older:
                     older.backup(copy)

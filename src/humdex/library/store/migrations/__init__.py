@@ -2,14 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable
-from importlib.resources import files
+from pathlib import Path
 
 from humdex.library.agreement import misfit
 from humdex.library.store.codec import from_bytes
 
 APPLICATION_ID = int.from_bytes(b"hmdx")
 FORMAT = 2
-SCRIPTS = [files(__name__).joinpath(f"{n + 1}.sql").read_text("utf-8") for n in range(FORMAT)]
+SCRIPTS = [Path(__file__).with_name(f"{n + 1}.sql").read_text("utf-8") for n in range(FORMAT)]
 
 
 def migrate(db: sqlite3.Connection, *finishing: Callable[[sqlite3.Connection], None]) -> None:
