@@ -186,8 +186,9 @@ def problems(db: Connection) -> list[Problem]:
         """SELECT path, problem, NULL FROM files WHERE is_music AND problem NOT NULL
         UNION ALL SELECT path, analyses.problem, number
         FROM analyses CROSS JOIN files USING (digest)
-        WHERE analyses.problem NOT NULL ORDER BY 1, 3"""
-    )
+        WHERE analyses.problem NOT NULL"""
+    ).fetchall()
+    rows.sort(key=lambda row: (row[0], row[2] or 0))  # to order them, SQLite would visit every path
     return [Problem(_path(path), reason, number) for path, reason, number in rows]
 
 
