@@ -175,3 +175,9 @@ def check_folder_of(path: Path) -> None:
     """Before the work whose result is to go there."""
     if not path.parent.is_dir():
         raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def check_new(path: Path) -> None:
+    check_folder_of(path)
+    if path.exists():
+        raise UsageError(f"{path} exists already: name a new file")

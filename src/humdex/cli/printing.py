@@ -2,12 +2,14 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from humdex.library import Event
+    from humdex.library import Event, Match
+
+NEGLIGIBLE = 0.005  # it would be shown as 0%
 
 
 def show(text: str) -> None:
@@ -57,6 +59,16 @@ def clock(seconds: float) -> str:
 
 def full_title(title: str, artist: str | None) -> str:
     return f"{artist} - {title}" if artist else title
+
+
+def title_width(matches: Iterable["Match"]) -> int:
+    """Of their column. One long title does not push all rows aside."""
+    return min(48, max((len(full_title(m.title, m.artist)) for m in matches), default=0))
+
+
+def percent(probability: float) -> str:
+    """Never 100%."""
+    return f"{min(probability, 0.99):.0%}"
 
 
 @contextmanager

@@ -11,7 +11,16 @@ import click
 
 from humdex.cli import arguments
 from humdex.cli.failures import FAILED
-from humdex.cli.printing import clock, full_title, say, show, show_json
+from humdex.cli.printing import (
+    NEGLIGIBLE,
+    clock,
+    full_title,
+    percent,
+    say,
+    show,
+    show_json,
+    title_width,
+)
 from humdex.errors import HumdexError, InputError, LibraryError
 
 if TYPE_CHECKING:
@@ -21,7 +30,6 @@ _VERDICTS: dict[str | None, str] = {
     "not sure": "Not sure.",
     "not in this library": "Probably not in this library.",
 }
-NEGLIGIBLE = 0.005  # it would be shown as 0%
 QUOTED = 3  # the matches whose lyrics are shown
 
 
@@ -154,7 +162,7 @@ def show_result(result: "Result", *, paths: bool = True) -> None:
         if result.verdict != "sure" or (match.group_confidence or 0) >= NEGLIGIBLE:
             groups.setdefault(match.group, []).append((rank, match))
     rows = [row for group in groups.values() for row in group]
-    width = min(48, max((len(full_title(m.title, m.artist)) for _, m in rows), default=0))
+    width = title_width(match for _, match in rows)
     for rank, match in rows:
         strength = _strength(match) if groups[match.group][0][0] == rank else "same"
         title, path = full_title(match.title, match.artist), (match.source or "") if paths else ""
@@ -165,7 +173,7 @@ def show_result(result: "Result", *, paths: bool = True) -> None:
 
 def _strength(match: "Match") -> str:
     if match.group_confidence is not None:
-        return f"{min(match.group_confidence, 0.99):.0%}"
+        return percent(match.group_confidence)
     return f"{match.quality:5}" if match.quality else f"{match.score:8.4g}"
 
 

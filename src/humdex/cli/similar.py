@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING
 import click
 
 from humdex.cli import arguments
-from humdex.cli.printing import clock, full_title, plural, progress_bar, say, show, show_json
+from humdex.cli.printing import (
+    NEGLIGIBLE,
+    clock,
+    full_title,
+    percent,
+    plural,
+    progress_bar,
+    say,
+    show,
+    show_json,
+    title_width,
+)
 from humdex.errors import InputError, LibraryError
 
 if TYPE_CHECKING:
@@ -17,7 +28,6 @@ _VERDICTS: dict[str | None, str] = {
     "not sure": "No song surely shares a melody with it.",
     "not in this library": "No song seems to share a melody with it.",
 }
-NEGLIGIBLE = 0.005  # it would be shown as 0%
 
 
 @click.command(short_help="Find the songs that share a melody.")
@@ -121,12 +131,12 @@ def _show_similar(found: "Similar") -> None:
     if heading := _VERDICTS.get(found.verdict):
         show(heading)
     shown = _worth_showing(found)
-    width = min(48, max((len(full_title(m.title, m.artist)) for m in shown), default=0))
+    width = title_width(shown)
     for rank, match in enumerate(shown, start=1):
         here = f"{clock(match.query_start or 0)}-{clock(match.query_end or 0)}"
         there = f"{clock(match.start or 0)}-{clock(match.end or 0)}"
-        title, sure = full_title(match.title, match.artist), min(match.confidence or 0, 0.99)
-        row = f"{rank:>2}. {title:<{width}}  {sure:>4.0%}  {here} is its {there}"
+        title, sure = full_title(match.title, match.artist), percent(match.confidence or 0)
+        row = f"{rank:>2}. {title:<{width}}  {sure:>4}  {here} is its {there}"
         show(f"{row}  {match.source or ''}".rstrip())
 
 
@@ -134,9 +144,7 @@ def _show_sets(library: "Library", top: int | None, as_json: bool, song_list: st
     from humdex.library.similar import find_sets, write_song_list
 
     if song_list:
-        arguments.check_folder_of(Path(song_list))
-        if Path(song_list).exists():  # it may be the list that holds the user's labels
-            raise click.UsageError(f"{song_list} exists already; name a new file.")
+        arguments.check_new(Path(song_list))  # it may be the list that holds the user's labels
     with progress_bar("Comparing") as advance:
         sets = find_sets(library, progress=advance)[:top]
     for number, found in enumerate(sets, start=1):

@@ -8,13 +8,20 @@ import click
 
 from humdex.cli import arguments
 from humdex.cli.failures import naming
-from humdex.cli.printing import clock, full_title, progress_bar, say, show, show_json
+from humdex.cli.printing import (
+    clock,
+    full_title,
+    percent,
+    progress_bar,
+    say,
+    show,
+    show_json,
+    title_width,
+)
 from humdex.errors import UsageError
 
 if TYPE_CHECKING:
     from humdex.library.similar import Timeline
-
-MOST_ROWS = 150  # of a picture
 
 
 @click.command(short_help="Name what is played in a long recording.")
@@ -41,7 +48,7 @@ def timeline(
       humdex timeline session.mp3
       humdex timeline session.mp3 --cue session.cue --plot session.png
     """
-    from humdex.cli.plots import check_picture_name
+    from humdex.cli.plots import check_picture_name, plot_timeline
     from humdex.library.paths import as_path, real_path
     from humdex.library.similar import find_timeline
     from humdex.pitch import QUERY_EXTRACTOR
@@ -51,7 +58,7 @@ def timeline(
     if cue:
         if Path(cue).suffix.lower() != ".cue":  # a slip must not overwrite a recording
             raise UsageError(f"cannot write a cue sheet to {cue}: use .cue")
-        arguments.check_folder_of(Path(cue))
+        arguments.check_new(Path(cue))  # it may be an album's own
     library = arguments.open_library(folder)
     with naming(file), progress_bar("Listening") as advance:
         extractor = extractor or QUERY_EXTRACTOR
@@ -71,42 +78,14 @@ def timeline(
             name = str(recording)
         Path(cue).write_text(found.cue_sheet(name), encoding="utf-8")
     if plot:
-        _plot(found, Path(file).name, Path(plot))
+        plot_timeline(found, Path(file).name, Path(plot))
 
 
 def _show(found: "Timeline") -> None:
-    width = min(48, max((len(full_title(m.title, m.artist)) for m in found), default=0))
+    width = title_width(found)
     digits = len(clock(found.duration))
     for match in found:
         start, end = clock(match.query_start or 0), clock(match.query_end or 0)
-        title, sure = full_title(match.title, match.artist), min(match.group_confidence or 0, 0.99)
-        row = f"{start:>{digits}}-{end:<{digits}}  {title:<{width}}  {sure:>4.0%}"
+        title, sure = full_title(match.title, match.artist), percent(match.group_confidence or 0)
+        row = f"{start:>{digits}}-{end:<{digits}}  {title:<{width}}  {sure:>4}"
         show(f"{row}  {match.source or ''}".rstrip())
-
-
-def _plot(found: "Timeline", title: str, path: Path) -> None:
-    """A row for each tune, in the order in which they are first played."""
-    import warnings
-
-    from matplotlib.figure import Figure
-
-    from humdex.cli.plots import QUERY_COLOUR
-    from humdex.formats import printable
-
-    names = {match.group: full_title(match.title, match.artist) for match in reversed(found)}
-    height = 1.2 + 0.22 * min(max(len(names), 3), MOST_ROWS)
-    figure = Figure(figsize=(10, height), dpi=120, layout="constrained")
-    axes = figure.add_subplot()
-    for match in found:
-        start, end = match.query_start or 0, match.query_end or 0
-        alpha = match.group_confidence
-        axes.barh(match.group, end - start, left=start, color=QUERY_COLOUR, alpha=alpha)
-    labels = [printable(name)[:48] for name in names.values()]
-    axes.set_yticks(list(names), labels, parse_math=False, fontsize=8)
-    axes.set(xlim=(0, max(found.duration, 1)), ylim=(len(names) + 0.6, 0.4), xlabel="minutes")
-    axes.xaxis.set_major_formatter(lambda seconds, _: clock(seconds))
-    axes.set_title(printable(title), loc="left", parse_math=False)
-    axes.grid(alpha=0.25)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(path)
