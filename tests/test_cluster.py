@@ -44,13 +44,13 @@ def spread(dask, monkeypatch):
 @pytest.fixture
 def sent(monkeypatch):
     """The keys of the shards that went to workers."""
-    keys, parcel = [], searching._parcel
+    keys, message = [], searching._next_message
 
     def noting(shards):
-        keys.extend(made := parcel(shards))
+        keys.extend(made := message(shards))
         return made
 
-    monkeypatch.setattr(searching, "_parcel", noting)
+    monkeypatch.setattr(searching, "_next_message", noting)
     return keys
 
 

@@ -156,3 +156,20 @@ def test_a_docstring_names_its_arguments_and_its_example_runs(
     example = doctest.DocTestParser().get_doctest(text, names, name, None, 0)
     failed, tried = doctest.DocTestRunner(verbose=False).run(example)
     assert (failed, tried > 0) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [
+        ("../../up.mid", "up.mid"),
+        ("C:\\Music\\what?.mid", "what_.mid"),
+        ("con.mid", "_con.mid"),
+        ("..", "untitled"),
+        ("é" * 300 + ".mid", "é" * 100 + ".mid"),
+    ],
+    ids=range(5),
+)
+def test_bytes_are_kept_under_a_name_that_any_system_can_store(library, music, name, kept):
+    library.add(music.write("tune.mid", 1).read_bytes(), name=name, workers=0)
+    (path,) = library.files()
+    assert (path.parents[2], path.name) == (library.folder, kept)

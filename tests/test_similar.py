@@ -13,11 +13,11 @@ from humdex.formats import write_melody
 from humdex.formats.audio.cue_sheets import read_cue_sheet
 from humdex.formats.synthesis import synthesise
 from humdex.formats.tables import ListRow
+from humdex.library.search.several import holds_several_songs
 from humdex.library.similar import (
     find_sets,
     find_similar,
     find_timeline,
-    holds_several_songs,
     write_song_list,
 )
 from humdex.library.similar import timeline as sections
@@ -187,6 +187,9 @@ def test_timeline_as_a_command(library, music, tmp_path):
     assert "title" not in gap.tags
     assert picture.read_bytes().startswith(b"\x89PNG")
     run("timeline", session, "--cue", session, code=2)
+    cue.write_text("the album's own")
+    run("timeline", session, "--cue", cue, code=2)
+    assert cue.read_text() == "the album's own"
 
 
 def test_a_search_knows_where_in_the_query_and_whether_it_holds_several(covers, music):

@@ -3,28 +3,31 @@
 import hashlib
 import re
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from humdex.errors import LibraryError
 
 FOLDER = "added"
-NAME_BYTES = 120
+NAME_BYTES = 200  # file systems allow 255
 _KEY = re.compile("[0-9a-f]{32}")
-_UNPORTABLE = re.compile(
-    r"""[\x00-\x1f\x7f<>:"|?*\ud800-\udfff] | ^[. ] | [. ]$
-    | ^(?=(con|prn|aux|nul|com\d|lpt\d)\ *(\.|$))""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')  # on Windows, or anywhere
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
+
+
+def portable_name(name: str) -> str:
+    """The last part of a stranger's path, as any system can store it. Empty if nothing is left."""
+    last = _FORBIDDEN.sub("_", re.split(r"[/\\]", name)[-1]).strip().rstrip(". ")
+    path = PurePosixPath(f"_{last}" if _DEVICE.match(last) else last)
+    short = path.stem.encode()[:NAME_BYTES].decode(errors="ignore") + path.suffix[:12]
+    return short.rstrip(". ")
 
 
 def keep(library_folder: Path, data: bytes, name: str, song: str | None) -> Path:
     """The same bytes for the same song get the same path. `name` may be the title, and so stays."""
     digest = hashlib.sha256(f"{song!a} {name!a} ".encode())
     digest.update(data)
-    given = PureWindowsPath(_UNPORTABLE.sub("_", re.split(r"[/\\]", name)[-1]) or "untitled")
-    stem = given.stem.encode()[:NAME_BYTES].decode(errors="ignore")
-    path = library_folder / FOLDER / digest.hexdigest()[:32] / (stem + given.suffix[:12])
+    path = library_folder / FOLDER / digest.hexdigest()[:32] / (portable_name(name) or "untitled")
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

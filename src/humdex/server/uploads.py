@@ -5,7 +5,6 @@ Each upload has a numbered folder, its shelf, since a file may name another that
 
 import filecmp
 import os
-import re
 import shutil
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,14 +18,12 @@ from starlette.datastructures import UploadFile
 from humdex.errors import LibraryError
 from humdex.formats import SIDECAR_SUFFIXES
 from humdex.library import Library
+from humdex.library.kept import portable_name
 
 FOLDER = "uploads"
 MARK = "-by-humdex"  # beside a shelf that we made: a library may lie among the user's own `uploads`
 LEAVING = "uploads.leaving"  # a setting: the uploads that wait for their removal to be final
-NAME_BYTES = 200  # file systems allow 255
 DEEPEST = 16
-_FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')  # on Windows, or anywhere
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 _Drafts = dict[PurePosixPath, Path]
 """Files by their places on a shelf."""
@@ -196,6 +193,4 @@ def _place(name: str) -> PurePosixPath:
 
 
 def file_name(name: str) -> str:
-    last = _FORBIDDEN.sub("_", re.split(r"[/\\]", name)[-1]).strip().rstrip(". ") or "upload"
-    path = PurePosixPath(f"_{last}" if _DEVICE.match(last) else last)
-    return path.stem.encode()[:NAME_BYTES].decode(errors="ignore") + path.suffix[:12]
+    return portable_name(name) or "upload"

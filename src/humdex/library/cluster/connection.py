@@ -37,8 +37,8 @@ class Cluster:
         if not find_spec("distributed"):
             raise UsageError("a cluster needs Dask: pip install 'humdex[cluster]'")
         self._client: Any = None
-        self._roll: dict[str, int] | Exception = {}
-        self._roll_time = -POLL_SECONDS
+        self._workers: dict[str, int] | Exception = {}
+        self._listed_at = -POLL_SECONDS
         self._lock = asyncio.Lock()
         # Not Dask's own loop, which stops with its client and would leave callers waiting.
         self._loop = asyncio.new_event_loop()
@@ -88,11 +88,11 @@ class Cluster:
         from distributed import KilledWorker
 
         await self.workers()
-        letter, key = pickle.dumps(_Letter(pickle.dumps(work))), f"humdex-{uuid.uuid4().hex}"
+        payload, key = pickle.dumps(_Payload(pickle.dumps(work))), f"humdex-{uuid.uuid4().hex}"
         place = {"workers": [on], "allow_other_workers": True, "priority": 1} if on else {}
         # Shards are large, and are meant to be.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            task = self._client.submit(pickle.loads, letter, key=key, **place)
+            task = self._client.submit(pickle.loads, payload, key=key, **place)
         reply = asyncio.ensure_future(self._client.gather(task))
         # Releasing the task ends the reply. To cancel it would hit those batched with it.
         reply.add_done_callback(lambda _: reply.cancelled() or reply.exception())
@@ -120,20 +120,20 @@ class Cluster:
         asked = time.monotonic()
         async with self._lock:
             is_broken = self._client is not None and self._client.status != "running"
-            if is_broken or asked - self._roll_time >= POLL_SECONDS:
+            if is_broken or asked - self._listed_at >= POLL_SECONDS:
                 try:
-                    self._roll = await self._call_roll()
+                    self._workers = await self._list_workers()
                 except Exception as error:
                     await self._disconnect()
-                    self._roll = error  # for all who waited for the lock, too
-                self._roll_time = time.monotonic()
-        if isinstance(self._roll, Exception):
+                    self._workers = error  # for all who waited for the lock, too
+                self._listed_at = time.monotonic()
+        if isinstance(self._workers, Exception):
             raise ClusterError(
-                f"cannot reach a Dask scheduler at {self.address}: {_reason(self._roll)}"
-            ) from self._roll
-        return self._roll
+                f"cannot reach a Dask scheduler at {self.address}: {_reason(self._workers)}"
+            ) from self._workers
+        return self._workers
 
-    async def _call_roll(self) -> dict[str, int]:
+    async def _list_workers(self) -> dict[str, int]:
         from distributed import Client
 
         if self._client is None or self._client.status != "running":
@@ -148,7 +148,7 @@ class Cluster:
         return {at: w["nthreads"] for at, w in sorted(workers.items()) if w["status"] == "running"}
 
     async def _disconnect(self) -> None:
-        client, self._client, self._roll_time = self._client, None, -POLL_SECONDS
+        client, self._client, self._listed_at = self._client, None, -POLL_SECONDS
         if client is not None:
             with suppress(Exception):
                 await asyncio.wait_for(client.close(), CONNECT_SECONDS)
@@ -162,7 +162,7 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class _Letter:
+class _Payload:
     """Runs as it is unpickled. So the scheduler sees only bytes, and needs no humdex."""
 
     work: bytes

@@ -84,7 +84,7 @@ async def _map_shards(
             )
             answers.update(await cluster.call(work, on=worker))
             if keys := [key for key in keys if key not in answers]:
-                given = await asyncio.to_thread(_parcel, [by_key[key] for key in keys])
+                given = await asyncio.to_thread(_next_message, [by_key[key] for key in keys])
 
     workers = await cluster.workers()
     await asyncio.gather(
@@ -97,14 +97,14 @@ async def _map_shards(
     return [answers[shard.key] for shard in shards]
 
 
-def _parcel(shards: list[Shard]) -> dict[str, bytes]:
-    parcel: dict[str, bytes] = {}
+def _next_message(shards: list[Shard]) -> dict[str, bytes]:
+    message: dict[str, bytes] = {}
     for shard in shards:
         # This protocol keeps an array read-only, so that kernels are not compiled a second time.
-        parcel[shard.key] = pickle.dumps(shard.load(), protocol=5)
-        if sum(map(len, parcel.values())) >= MESSAGE_BYTES:
+        message[shard.key] = pickle.dumps(shard.load(), protocol=5)
+        if sum(map(len, message.values())) >= MESSAGE_BYTES:
             break
-    return parcel
+    return message
 
 
 @lru_cache(8)

@@ -208,7 +208,7 @@ class Adding(Searching, Upkeep):
                 label, named = songs.resolve(db, song)
             lessons = feedback.learn(db, hum, label.song or "", get_method())
         ranking = self.rank(hum) if self.database.remembered(catalogue.count_songs) else None
-        surest = self._searcher.feedback.surest(ranking) if ranking else None
+        surest = self.searcher.feedback.surest(ranking) if ranking else None
         with self.database.writing() as db:
             return hums.put_hum(db, given("hum", hum), label, named, lessons, surest)
 

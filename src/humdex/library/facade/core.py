@@ -33,7 +33,7 @@ class Core:
 
             self._cluster = Cluster(scheduler)
         self._snapshots = index.Snapshots(self.database, self._cluster)
-        self._searcher = Searcher(self.database, self._snapshots)
+        self.searcher = Searcher(self.database, self._snapshots)
 
     def __enter__(self) -> Self:
         return self
@@ -48,7 +48,7 @@ class Core:
             >>> Library("another").close()
         """
         self._snapshots.clear()
-        self._searcher.clear()
+        self.searcher.clear()
         self.database.close()
         if self._cluster:
             self._cluster.close()

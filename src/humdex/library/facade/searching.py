@@ -14,7 +14,7 @@ from humdex.library.search.ranking import Ranking
 from humdex.library.search.results import Result
 from humdex.melody import Melody
 from humdex.methods import DEFAULT_METHOD, Method, as_method
-from humdex.pitch import QUERY_EXTRACTOR
+from humdex.pitch import QUERY_EXTRACTOR, get_extractor
 
 
 class Searching(Core):
@@ -60,11 +60,10 @@ class Searching(Core):
             >>> [match.title for match in library.search("hum.wav", words="night")]
             ['Silent Night']
         """
-        request = self._searcher.checked(
-            top, method, from_start, Filter.of(where, words), extractor
-        )
+        get_extractor(extractor)
+        request = self.searcher.checked(top, method, from_start, Filter.of(where, words))
         source: Any = query if rate is None else (query, rate)
-        return self._searcher.search(source, extractor, request)
+        return self.searcher.search(source, extractor, request)
 
     def search_many(
         self,
@@ -99,11 +98,10 @@ class Searching(Core):
         if isinstance(queries, str | bytes | os.PathLike) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries; for one, use search")
         require_count("threads", threads or 0, least=0)
-        request = self._searcher.checked(
-            top, method, from_start, Filter.of(where, words), extractor
-        )
+        get_extractor(extractor)
+        request = self.searcher.checked(top, method, from_start, Filter.of(where, words))
         sources: list[Any] = [query if rate is None else (query, rate) for query in queries]
-        return self._searcher.search_many(sources, extractor, request, threads)
+        return self.searcher.search_many(sources, extractor, request, threads)
 
     def search_notes(
         self,
@@ -133,8 +131,8 @@ class Searching(Core):
         from humdex.methods.typed import parse_notes
 
         require("text", text, str)
-        request = self._searcher.checked(top, method, from_start, Filter.of(where, words))
-        return self._searcher.answer(parse_notes(text), *request)
+        request = self.searcher.checked(top, method, from_start, Filter.of(where, words))
+        return self.searcher.answer(parse_notes(text), request)
 
     def search_contour(
         self,
@@ -164,8 +162,8 @@ class Searching(Core):
         from humdex.methods.typed import parse_contour
 
         require("text", text, str)
-        request = self._searcher.checked(top, method, from_start, Filter.of(where, words))
-        return self._searcher.answer(parse_contour(text), *request)
+        request = self.searcher.checked(top, method, from_start, Filter.of(where, words))
+        return self.searcher.answer(parse_contour(text), request)
 
     def rank(
         self,
@@ -193,7 +191,7 @@ class Searching(Core):
             12
         """
         require("melody", melody, Melody)
-        return self._searcher.rank(melody, method, from_start, Filter.of(where, words))
+        return self.searcher.rank(melody, as_method(method), from_start, Filter.of(where, words))
 
     def prepare(self, method: str | Method = DEFAULT_METHOD, *, workers: int | None = None) -> None:
         """Bring a method's index up to date now, and not in its next search.

@@ -19,7 +19,7 @@ class Snapshots:
 
     def __init__(self, database: Database, cluster: "Cluster | None") -> None:
         self._database, self._cluster = database, cluster
-        self._kept: dict[tuple[type[Method], str], Snapshot] = {}
+        self._kept: dict[tuple[type[Method] | None, str], Snapshot] = {}
         self._lock = threading.Lock()
 
     def clear(self) -> None:
@@ -27,7 +27,7 @@ class Snapshots:
 
     def current(self, method: Method, workers: int | None = 0) -> Snapshot:
         """The library as it is now. `workers` are the processes that may encode new lines."""
-        key = (type(method), method.encoding)
+        key = (None if _is_ours(method) else type(method), method.encoding)
         with self._lock:
             with self._database.reading() as db:
                 revision = catalogue.revision(db)
@@ -38,8 +38,7 @@ class Snapshots:
             return snapshot
 
     def _open(self, method: Method, revision: int, workers: int | None) -> Snapshot:
-        # Others' methods are not stored: their code may change under the same encoding.
-        if not type(method).__module__.startswith("humdex."):
+        if not _is_ours(method):
             return in_memory(self._database, method)
         snapshot = on_disk(self._database, method, revision, workers)
         if self._cluster is None:
@@ -47,3 +46,8 @@ class Snapshots:
         from humdex.library.cluster import spread
 
         return spread(self._cluster, snapshot, method.encoding)
+
+
+def _is_ours(method: Method) -> bool:
+    """Others' lines are neither stored nor shared: their code may differ under one encoding."""
+    return type(method).__module__.startswith("humdex.")

@@ -117,14 +117,23 @@ def _analyse_tune(
     kind: Kind = "recording"
     if not isinstance(content, Audio):
         kind, extractor = ("score", PARTS) if isinstance(content, Score) else ("pitch", GIVEN)
-    mark = fingerprints.of(content)
+    fingerprint = fingerprints.of(content)
     described = Analysis(
-        *(kind, mark, "", 0, (), 0.0, tune.title, tune.artist, tune.other_titles, tune.audio_file),
+        kind,
+        fingerprint,
+        extractor="",
+        version=0,
+        lines=(),
+        duration=0.0,
+        title=tune.title,
+        artist=tune.artist,
+        other_titles=tune.other_titles,
+        audio_file=tune.audio_file,
         tags={name: value for name in TAGS if (value := getattr(tune, name))},
         lyrics=tune.lyrics,
         start=content.start if isinstance(content, Recording) and content.is_track else None,
     )
-    if extractor is None or (kind == "recording" and mark[:KNOWN_BYTES] in job.known):
+    if extractor is None or (kind == "recording" and fingerprint[:KNOWN_BYTES] in job.known):
         return described
     try:
         lines = [line for line in lines_of(content, extractor) if line.voiced.any()]

@@ -21,9 +21,7 @@ from humdex.library.store.database import Database
 from humdex.melody import Melody
 from humdex.methods import Method, as_method
 from humdex.parallel import map_in_threads
-from humdex.pitch import QUERY_EXTRACTOR, get_extractor
 
-EVERYTHING = Filter()
 FILTERS_KEPT = 4  # a batch, or a hum that is streamed, asks with the same one many times
 
 
@@ -32,8 +30,8 @@ class Request(NamedTuple):
 
     top: int
     method: Method
-    from_start: bool
-    wanted: Filter
+    from_start: bool = False
+    wanted: Filter = Filter()
 
 
 class Searcher:
@@ -46,17 +44,9 @@ class Searcher:
     def clear(self) -> None:
         self._narrowed.cache_clear()
 
-    def checked(
-        self,
-        top: int,
-        method: str | Method,
-        from_start: bool,
-        wanted: Filter,
-        extractor: str = QUERY_EXTRACTOR,
-    ) -> Request:
+    def checked(self, top: int, method: str | Method, from_start: bool, wanted: Filter) -> Request:
         """What is wrong with a call is raised before any work, and is not laid on a query."""
         require_count("top", top)
-        get_extractor(extractor)
         if wanted:
             with self._database.reading(listed=True) as db:
                 texts.where_query(db, wanted)
@@ -64,7 +54,7 @@ class Searcher:
         return Request(top, as_method(method), from_start, wanted)
 
     def search(self, query: Query, extractor: str, request: Request) -> Result:
-        from humdex.library.similar.several import holds_several_songs
+        from humdex.library.search.several import holds_several_songs
 
         result, ranking = self._answer(read_query(query, extractor=extractor), request)
         result.several_songs = ranking is not None and holds_several_songs(ranking)
@@ -83,14 +73,16 @@ class Searcher:
 
         return map_in_threads(attempt, queries, threads=threads)
 
-    def rank(
-        self, melody: Melody, method: str | Method, from_start: bool, wanted: Filter = EVERYTHING
-    ) -> Ranking:
-        method = as_method(method)
+    def snapshot(self, method: Method) -> Snapshot:
+        """The library as it is now, which must not be empty."""
         snapshot = self._snapshots.current(method)
         if not len(snapshot.entries):
             folder = self._database.path.parent
             raise LibraryError(f"the library {folder} is empty: add some music first")
+        return snapshot
+
+    def rank(self, melody: Melody, method: Method, from_start: bool, wanted: Filter) -> Ranking:
+        snapshot = self.snapshot(method)
         if self.feedback.revision != snapshot.revision:
             with self._database.reading() as db:
                 self.feedback = Feedback.read(db)
@@ -104,15 +96,9 @@ class Searcher:
         with self._database.reading(listed=True) as db:
             return narrow(db, snapshot, wanted, self.feedback.hums)
 
-    def answer(
-        self,
-        melody: Melody,
-        top: int,
-        method: Method,
-        from_start: bool,
-        wanted: Filter = EVERYTHING,
-    ) -> Result:
-        return self._answer(melody, Request(top, method, from_start, wanted))[0]
+    def answer(self, melody: Melody, request: Request) -> Result:
+        """For a melody as it is, however short or plain."""
+        return self._answer(melody, request)[0]
 
     def _answer(self, melody: Melody, request: Request) -> tuple[Result, Ranking | None]:
         top, method, from_start, wanted = request

@@ -2,7 +2,6 @@
 
 from humdex.library.similar.resembling import Similar, find_similar
 from humdex.library.similar.sets import SongSet, find_sets, write_song_list
-from humdex.library.similar.several import holds_several_songs
 from humdex.library.similar.timeline import Timeline, find_timeline
 
 __all__ = [
@@ -12,6 +11,5 @@ __all__ = [
     "find_sets",
     "find_similar",
     "find_timeline",
-    "holds_several_songs",
     "write_song_list",
 ]

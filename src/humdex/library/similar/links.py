@@ -1,4 +1,4 @@
-"""Which pieces were found to be one tune, and which have met. Like the index, it can be deleted."""
+"""Which versions were compared, and which are one tune. Like the index, it can be deleted."""
 
 import secrets
 from contextlib import suppress
@@ -15,20 +15,20 @@ _ARRAYS = ("keys", "arrived", "searched", "pairs", "log_odds")
 
 @dataclass
 class Links:
-    """Pieces are numbered by their place in `keys`, which ascend. Runs are numbered from 1."""
+    """Versions are numbered by their place in `keys`, which ascend. Runs are numbered from 1."""
 
     path: Path
     keys: NDArray[np.int64]
     arrived: NDArray[np.int64]
-    """The run that first saw each piece."""
+    """The run that first saw each version."""
     searched: NDArray[np.int64]
-    """The run up to whose arrivals each piece was searched for."""
+    """The run up to whose arrivals each version was searched for."""
     pairs: dict[tuple[int, int], float]
     """With the log-odds that they share a melody."""
 
     @classmethod
     def open(cls, library_folder: Path, matcher: str, keys: NDArray[np.int64]) -> "Links":
-        """What is known of those pieces. `matcher` names all that the links depend on."""
+        """What is known of those versions. `matcher` names all that the links depend on."""
         path = folder_named(library_folder, f"links {matcher}") / "links.npz"
         try:
             with path.open("rb") as stream, np.load(stream, allow_pickle=False) as saved:
@@ -46,13 +46,13 @@ class Links:
     def waiting(self) -> list[int]:
         return np.flatnonzero(self.searched < self.arrived.max()).tolist()
 
-    def unmet(self, piece: int) -> NDArray[np.bool_]:
+    def uncompared(self, version: int) -> NDArray[np.bool_]:
         """Those among which it has not been searched for."""
-        return np.asarray(self.arrived > self.searched[piece])
+        return np.asarray(self.arrived > self.searched[version])
 
-    def put(self, piece: int, found: dict[int, float]) -> None:
-        self.pairs |= {(piece, other): log_odds for other, log_odds in found.items()}
-        self.searched[piece] = self.arrived.max()
+    def put(self, version: int, found: dict[int, float]) -> None:
+        self.pairs |= {(version, other): log_odds for other, log_odds in found.items()}
+        self.searched[version] = self.arrived.max()
 
     def save(self) -> None:
         """Whole or not at all. With no room or no right to write, the work is only not kept."""

@@ -49,31 +49,31 @@ def find_sets(library: "Library", *, progress: Progress | None = None) -> list[S
 
     snapshot, search = open_index(library)
     entries, codes = snapshot.entries, snapshot.corpus["codes"]
-    keys, piece_of = _pieces(snapshot)
-    # One entry for each line of each piece.
+    keys, version_of = _versions(snapshot)
+    # One entry for each line of each version.
     firsts = np.flatnonzero(np.diff(entries["tune"], prepend=-1))
-    chosen = entries["tune"][firsts[np.unique(piece_of[firsts], return_index=True)[1]]]
+    chosen = entries["tune"][firsts[np.unique(version_of[firsts], return_index=True)[1]]]
     lines = np.flatnonzero(np.isin(entries["tune"], chosen))
     lines = lines[np.argsort(snapshot.rows[lines], kind="stable")]
-    rows, pieces = snapshot.rows[lines], piece_of[lines]
+    rows, versions = snapshot.rows[lines], version_of[lines]
     lengths = np.zeros(len(keys), np.int64)
-    np.maximum.at(lengths, pieces, (codes.ends - codes.starts)[rows])
+    np.maximum.at(lengths, versions, (codes.ends - codes.starts)[rows])
     place = np.argsort(np.argsort(-lengths, kind="stable"))
 
     links = Links.open(library.folder, fingerprint(search), keys)
 
-    def versions_of(piece: int) -> dict[int, float]:
-        rivals = (place < place[piece]) & links.unmet(piece)
-        if not (among := rivals[pieces]).any():
+    def links_of(version: int) -> dict[int, float]:
+        rivals = (place < place[version]) & links.uncompared(version)
+        if not (among := rivals[versions]).any():
             return {}
-        melodies = library.lines(int(chosen[piece]))
-        return find_versions(search, melodies, rows[among], pieces[among])
+        melodies = library.lines(int(chosen[version]))
+        return find_versions(search, melodies, rows[among], versions[among])
 
     waiting, saved = links.waiting(), time.monotonic()
     try:
-        answers = map_in_threads(versions_of, waiting)
-        for done, (piece, found) in enumerate(zip(waiting, answers, strict=True), 1):
-            links.put(piece, found)
+        answers = map_in_threads(links_of, waiting)
+        for done, (version, found) in enumerate(zip(waiting, answers, strict=True), 1):
+            links.put(version, found)
             if time.monotonic() - saved > SAVE_SECONDS:
                 links.save()
                 saved = time.monotonic()
@@ -83,7 +83,7 @@ def find_sets(library: "Library", *, progress: Progress | None = None) -> list[S
         if waiting:
             links.save()
 
-    members = list(_sets(entries[firsts], piece_of[firsts], cluster(links.pairs)))
+    members = list(_sets(entries[firsts], version_of[firsts], cluster(links.pairs)))
     with library.database.reading() as db:
         tunes = catalogue.tunes_by_id(db, (tune for some in members for tune in some))
     sets = [
@@ -105,30 +105,30 @@ def write_song_list(library: "Library", sets: Iterable[SongSet], path: AnyPath) 
         write_csv(stream, ("path", "song", "title", "artist"), rows)
 
 
-def _pieces(snapshot: Snapshot) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Tunes with the same lines are one piece. Gives the pieces' keys, and each entry's piece."""
+def _versions(snapshot: Snapshot) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Tunes with the same lines count as one. Gives their keys, and each entry's place in those."""
     is_first = np.diff(snapshot.entries["tune"], prepend=-1) != 0
     sums = np.add.reduceat(snapshot.entries["checksum"], np.flatnonzero(is_first))
-    keys, pieces = np.unique(sums, return_inverse=True)
-    return keys, pieces[np.cumsum(is_first) - 1]
+    keys, versions = np.unique(sums, return_inverse=True)
+    return keys, versions[np.cumsum(is_first) - 1]
 
 
 def _sets(
-    tunes: NDArray[np.void], pieces: NDArray[np.int64], pairs: Iterable[tuple[int, int]]
+    tunes: NDArray[np.void], versions: NDArray[np.int64], pairs: Iterable[tuple[int, int]]
 ) -> Iterator[list[int]]:
-    """For each set of linked pieces, one tune of each song that has one of them."""
-    leaders = list(range(int(pieces.max()) + 1))
+    """For each set of linked versions, one tune of each song that has one of them."""
+    leaders = list(range(int(versions.max()) + 1))
 
-    def leader(piece: int) -> int:
-        while leaders[piece] != piece:
-            leaders[piece] = leaders[leaders[piece]]
-            piece = leaders[piece]
-        return piece
+    def leader(version: int) -> int:
+        while leaders[version] != version:
+            leaders[version] = leaders[leaders[version]]
+            version = leaders[version]
+        return version
 
     same_song = np.flatnonzero(np.diff(tunes["song"]) == 0)
-    for one, other in (*pairs, *zip(pieces[same_song], pieces[same_song + 1], strict=True)):
+    for one, other in (*pairs, *zip(versions[same_song], versions[same_song + 1], strict=True)):
         leaders[leader(one)] = leader(other)
     found: dict[int, dict[int, int]] = {}
-    for (song, tune, *_), piece in zip(tunes.tolist(), pieces.tolist(), strict=True):
-        found.setdefault(leader(piece), {}).setdefault(song, tune)
+    for (song, tune, *_), version in zip(tunes.tolist(), versions.tolist(), strict=True):
+        found.setdefault(leader(version), {}).setdefault(song, tune)
     return (list(songs.values()) for songs in found.values() if len(songs) > 1)

@@ -1,4 +1,4 @@
-"""What this package reads: a library's index, and all of a query."""
+"""What this package reads: a library's index."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from humdex.errors import LibraryError
 from humdex.library.index import Snapshot
 
 if TYPE_CHECKING:
@@ -23,9 +22,7 @@ def open_index(library: "Library") -> tuple[Snapshot, "Search"]:
     from humdex.methods.hum.priors import Priors
 
     method = HumMethod()
-    snapshot = library._snapshots.current(method)
-    if not len(snapshot.entries):
-        raise LibraryError(f"the library {library.folder} is empty: add some music first")
+    snapshot = library.searcher.snapshot(method)
     return snapshot, method.search(snapshot.corpus, Priors())
 
 

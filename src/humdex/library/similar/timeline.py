@@ -12,6 +12,7 @@ from humdex.formats.text import one_line
 from humdex.library.ingest.analysis import lines_of
 from humdex.library.search.query import Query, read_content
 from humdex.library.search.results import Match
+from humdex.library.search.searcher import Request
 from humdex.library.similar.sources import Progress, open_index, songs_by_line
 from humdex.melody import Melody
 from humdex.parallel import count_threads, map_steps
@@ -142,7 +143,7 @@ def _name(library: "Library", melody: Melody) -> tuple[Match, set[str]] | None:
     """By an ordinary search. With the match come all songs that are its tune."""
     from humdex.methods.hum import HumMethod
 
-    found = library._searcher.answer(melody, 5, HumMethod(), False)
+    found = library.searcher.answer(melody, Request(5, HumMethod()))
     if (found[0].group_confidence or 0) < NAMED:
         return None
     return found[0], {match.song for match in found if match.group == found[0].group}
