@@ -38,7 +38,8 @@ class WithoutReranker(HumMethod):
 
     def compare(self, query: Melody, corpus: Corpus, *, from_start: bool = False) -> Scores:
         (window, *_), retrieved = cut_query(query)[0], {}
-        shortlist = self.search(corpus, Priors()).shortlist(window, retrieved, number=0)
+        search = self.search(corpus, Priors())
+        shortlist = search.describe(window, search.shortlist(window, retrieved, number=0), number=0)
         score = retrieved[1.0][1] - 1000
         if self.aligned:  # by both alignments' costs and the retrieval score
             np.maximum.at(

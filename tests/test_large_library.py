@@ -13,6 +13,7 @@ from humdex.library import index
 from humdex.library.index import columns
 from humdex.methods import get_method, shards
 from humdex.methods.hum import HumMethod, embedding
+from humdex.methods.hum.retrieve import LookupTable
 from humdex.methods.hum.settings import SETTINGS
 
 METHOD = get_method()
@@ -70,6 +71,29 @@ def test_any_tempo_passes(library, music, large, stretch):
     add(library, music, range(60))
     melody = music.melody(7)
     assert found(library, Melody(melody.pitch[200:] + 3, melody.hop * stretch)) == 7
+
+
+def test_a_second_pass_rereads_only_the_likeliest_lines(library, music, large, monkeypatch):
+    add(library, music, range(60))
+    read, scores, melody = [], LookupTable.scores, music.melody(7)
+
+    def counted(table, codes):
+        read.append(len(codes))
+        return scores(table, codes)
+
+    monkeypatch.setattr(LookupTable, "scores", counted)
+    monkeypatch.setattr(HumMethod, "settings", replace(HumMethod.settings, settled=np.inf))
+    hum = Melody(melody.pitch[200:1100] + 3, melody.hop / 1.41)
+    whole = library.rank(hum).by_line
+    assert sum(read) == 5 * 60
+
+    read.clear()
+    monkeypatch.setattr(HumMethod, "settings", replace(HumMethod.settings, codes_reread=1500))
+    narrowed = library.rank(hum).by_line
+    assert 60 < sum(read) < 2 * 60
+    best = whole.score.argmax()
+    assert (narrowed.score.argmax(), narrowed.start[best]) == (best, whole.start[best])
+    assert found(library, hum) == 7
 
 
 def test_odd_queries_still_get_their_songs(library, music, large):

@@ -117,7 +117,8 @@ class Collection:
         frames = windows[0].frames
         window = replace(windows[0], frames=frames[: len(frames) // LENGTH_STEP * LENGTH_STEP])
         number = int(self.rng.random() < 0.6)
-        found = Search(self.corpus, encoder=encoder).shortlist(window, {}, number=number)
+        search = Search(self.corpus, encoder=encoder)
+        found = search.describe(window, search.shortlist(window, {}, number=number), number=number)
         right = self.names[found.line] == hum.song
         allowed = (self.singers[found.line] != hum.singer_fold) | (hum.singer_fold == NO_FOLD)
         if hum.singer_fold == NO_FOLD and hum.written is not None:  # only a repeat may match

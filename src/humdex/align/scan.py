@@ -61,8 +61,17 @@ def scan(
     return best, key, offsets
 
 
-def to_bytes(costs: NDArray[np.floating[Any]]) -> Bytes:
-    return np.asarray(np.rint(costs).clip(0, CEILING), dtype=np.uint8)
+def to_bytes(costs: NDArray[np.floating[Any]], unit: float) -> Bytes:
+    """At `unit` steps of a byte for a cost of 1."""
+    return _to_bytes(costs.astype(np.float32, copy=False).ravel(), float(unit)).reshape(costs.shape)
+
+
+@kernel
+def _to_bytes(costs: NDArray[np.float32], unit: float) -> Bytes:
+    steps = np.empty(len(costs), dtype=np.uint8)
+    for n in range(len(costs)):
+        steps[n] = min(max(np.rint(costs[n] * np.float32(unit)), 0), CEILING)
+    return steps
 
 
 def aligned_bytes(size: int) -> Bytes:

@@ -67,7 +67,7 @@ def align(
     for full_scale in np.array([0.5, 1.4]) * SETTINGS.error_cap:
         unit = CEILING / (rows * full_scale)
         cost, key, offsets = scan(
-            *(to_bytes(table * unit), symbols.data, to_bytes(entry * unit), starts, ends),
+            *(to_bytes(table, unit), symbols.data, to_bytes(entry, unit), starts, ends),
             warp=max(1, round(SETTINGS.warp * unit)),
             drift=max(1, round(SETTINGS.key_change * unit)),
         )
@@ -122,16 +122,18 @@ def frame_weights(query: Frames) -> Floats:
 def _cost_table(pitch: Floats, weight: Floats, onset: Floats) -> Floats:
     """By a song's symbol, the query's row and the key."""
     grid = 48  # quarter semitones, on which both the classes and the keys lie
-    error = np.abs((pitch - np.arange(grid, dtype=np.float32)[:, None, None] / 4 + 6) % 12 - 6)
-    cost = (
-        (error.clip(SETTINGS.tolerance, SETTINGS.error_cap) - SETTINGS.tolerance) * weight
-    ).mean(axis=2)
+    # Frames first: a mean over the short last axis is slow.
+    interval = pitch.T[:, None].copy() - np.arange(grid, dtype=np.float32)[:, None] / 4
+    error = np.abs(interval - 12 * np.rint(interval / 12))
+    excess = error.clip(SETTINGS.tolerance, SETTINGS.error_cap) - SETTINGS.tolerance
+    cost = (excess * weight.T[:, None]).mean(axis=0)
     sung = np.arange(CLASSES)[:, None] * (grid // CLASSES) + np.arange(KEYS) * (grid // KEYS)
     near = np.convolve(onset, (0.7, 1, 0.7), "same").clip(max=1)
     by_position = np.empty((len(POSITIONS), len(onset)), dtype=np.float32)
     by_position[:] = SETTINGS.lone_onset * (1 - near)
     by_position[[HELD, REST]] = SETTINGS.lone_onset * onset
-    table = cost[sung % grid].transpose(0, 2, 1) + by_position[:, None, :, None]
+    by_class = np.ascontiguousarray(cost[sung % grid].transpose(0, 2, 1))
+    table = by_class + np.repeat(by_position[:, None, :, None], KEYS, axis=3)
     return np.asarray(table.reshape(-1, len(onset), KEYS))
 
 

@@ -55,7 +55,7 @@ def _holds(search: Search, window: Window, start: Floats, end: Floats) -> NDArra
     candidates = candidates.take(np.unique(candidates.line, return_index=True)[1])
     # Versions are no rivals of each other, so none is to lose by its rank among them.
     candidates = candidates._replace(rank=0 * candidates.rank, retrieval_rank=0 * candidates.rank)
-    shortlist = describe(window, candidates, corpus, search.priors, pass_number=0)
+    shortlist = describe(window, candidates, corpus, search.priors, codes=search.codes)
     likely = rerank(shortlist, search.priors, search.reranker) >= search.settings.same_tune
     # The reranker forgives a singer who loses the way, and so a song that only quotes some bars.
     errors, frames = shortlist.fit[:, :, Fit.ERROR_SIZE], round(CONTEXT / HOP)

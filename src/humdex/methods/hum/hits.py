@@ -8,11 +8,10 @@ import numpy as np
 
 from humdex.align.scan import Indices
 from humdex.melody import Floats, Melody, Notes
-from humdex.methods.base import Packed
 from humdex.methods.hum.calibrate import ceiling
 from humdex.methods.hum.features import HOP
 from humdex.methods.hum.rerank import describe, rerank
-from humdex.methods.hum.retrieve import SMALL_CODES, count_codes
+from humdex.methods.hum.retrieve import SMALL_CODES
 from humdex.methods.hum.search import Search, query_span
 from humdex.methods.hum.windows import Window, cut_query
 from humdex.parallel import map_steps
@@ -92,20 +91,18 @@ def find_hits(
     Without `rivals`, all hits are given one rank in a library of one size. Their log-odds then
     depend only on the two passages.
     """
+    codes = search.codes if rivals else SMALL_CODES
 
     def hits_of(number: int) -> Hits:
         window = queries[number].window
         found = search.candidates(window, {}, tempos[number % len(tempos)], count)
-        corpus = search.corpus
         if not rivals:
             ranks = (np.full_like(found.rank, rank) for rank in USUAL_RANKS)
             found = found._replace(rank=next(ranks), retrieval_rank=next(ranks))
-            usual = Packed(corpus["codes"].data, np.array([0]), np.array([SMALL_CODES]))
-            corpus = {**corpus, "codes": usual}  # of which `describe` reads only the size
-        shortlist = describe(window, found, corpus, search.priors, pass_number=0)
+        shortlist = describe(window, found, search.corpus, search.priors, codes=codes)
         log_odds = rerank(shortlist, search.priors, search.reranker)
         # Each by itself, so that a better hit costs it nothing. Not quite flat, to keep the order.
         log_odds -= 0.9 * np.maximum(log_odds - queries[number].ceiling, 0)
         return Hits(np.full(len(log_odds), number), found.line, log_odds, *shortlist.passage)
 
-    return Hits.joined(map_steps(hits_of, range(len(queries) if count_codes(search.corpus) else 0)))
+    return Hits.joined(map_steps(hits_of, range(len(queries) if search.codes else 0)))

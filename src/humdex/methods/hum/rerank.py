@@ -12,7 +12,7 @@ from humdex.methods.hum.align import Candidates
 from humdex.methods.hum.encoding import Trait
 from humdex.methods.hum.evidence import gather_evidence
 from humdex.methods.hum.priors import Priors
-from humdex.methods.hum.retrieve import SMALL_CODES, count_codes
+from humdex.methods.hum.retrieve import SMALL_CODES
 from humdex.methods.hum.windows import Window
 from humdex.networks import WEIGHTS, load_network
 
@@ -51,8 +51,15 @@ def rerank(shortlist: Shortlist, priors: Priors, network: Path = RERANKER) -> Fl
 
 
 def describe(
-    window: Window, candidates: Candidates, corpus: Corpus, priors: Priors, *, pass_number: int
+    window: Window,
+    candidates: Candidates,
+    corpus: Corpus,
+    priors: Priors,
+    *,
+    pass_number: int = 0,
+    codes: int,
 ) -> Shortlist:
+    """`codes` is the size of the library that the candidates were ranked in."""
     evidence = gather_evidence(window.frames, candidates, corpus)
     traits = corpus["traits"].data[corpus["traits"].starts[candidates.line]].T
     tempo = evidence.tempo * np.float32(window.slowed)
@@ -72,7 +79,7 @@ def describe(
         deviations / 2,
         deviations**2 / 2,
         # A rank means less in a smaller library. Training had none outside these sizes.
-        np.log(min(max(count_codes(corpus) / SMALL_CODES, 0.003), 3)) / 4,
+        np.log(min(max(codes / SMALL_CODES, 0.003), 3)) / 4,
         pass_number,
         2 * np.log(window.slowed),
         np.log1p(window.bits) - 3.5,

@@ -57,7 +57,9 @@ class LookupTable:
         gain, cost = embedding.encode_query(columns, encoder, most=ROWS)
         # A clean hum reaches the ceiling, and a false match does not.
         unit = CEILING / (SETTINGS.overcounting * len(gain) - LOWEST_SCORE)
-        return cls(to_bytes(gain * unit), to_bytes(cost.clip(0, SETTINGS.worst_byte) * unit), unit)
+        return cls(
+            to_bytes(gain, unit), to_bytes(np.minimum(cost, SETTINGS.worst_byte), unit), unit
+        )
 
     def scores(self, codes: Packed) -> tuple[Bytes, Indices]:
         """As `best_paths` gives them."""
@@ -79,12 +81,14 @@ def retrieve(
     pace: float,
     start_log_odds: float,
     share: float = 1.0,
+    earlier: Floats | None = None,
     settings: Settings = SETTINGS,
 ) -> tuple[Segments, Floats]:
     """The likeliest segments, and every line's best score, which is -inf for an empty one.
 
     `pace` is the query's expected speed over the song's, and `share` that of the usual number of
-    segments. A library that is no longer than the segments would be is given whole.
+    segments. A library that is no longer than the segments would be is given whole. With the lines'
+    `earlier` scores, at another pace, only the best of a large library are read and scored.
     """
     codes, columns = corpus["codes"], to_columns(query, column_frames(query, tempo=pace))
     table = LookupTable.of(columns, encoder)
@@ -95,8 +99,13 @@ def retrieve(
     reward = round(settings.overcounting * start_log_odds * table.unit)
     opening = int(heard / SLOWEST / CHUNK_COLUMNS), int(heard * 1.4 / CHUNK_COLUMNS) + 1, reward
 
+    lines = np.arange(len(codes))
+    if earlier is not None and (part := share * settings.codes_reread / size) < 1:
+        lines = lines[earlier >= np.quantile(earlier, 1 - part, method="lower")]
+        codes = codes.take(lines)
     runs = map_lines(partial(_best_in_run, table, opening, settings.per_line, count), codes)
-    best = table.nats(np.concatenate([by_line for by_line, _ in runs]))
+    best = np.full(len(corpus["codes"]), -np.inf, dtype=np.float32)
+    best[lines] = table.nats(np.concatenate([by_line for by_line, _ in runs]))
     before = MARGIN + round(SLOWEST * heard)
     after = CHUNK_COLUMNS + MARGIN + round(SLOWEST * max(columns.shape[1] - heard, 0))
     if size * embedding.STEP <= count * (before + after):
@@ -105,7 +114,7 @@ def retrieve(
     found = np.hstack([chunks for _, chunks in runs])
     found[0] += np.repeat(firsts[:-1], [chunks.shape[1] for _, chunks in runs])
     line, chunk, score, _ = found[:, np.argsort(-found[3], kind="stable")[:count]]
-    symbols = corpus["symbols"]
+    symbols, line = corpus["symbols"], lines[line]
     end = np.minimum(chunk * CHUNK_COLUMNS + after, symbols.ends[line] - symbols.starts[line])
     start = (chunk * CHUNK_COLUMNS - before).clip(0, end - 1)
     return Segments(line, start, end, table.nats(score)), best
@@ -130,12 +139,15 @@ def _best_chunks(
     best, tops = np.full(lines, -np.inf, dtype=np.float32), np.zeros(lines, dtype=np.int64)
     tally = np.zeros(CEILING + opening[2] + 2, dtype=np.int64)
     for line in range(lines):
-        own = scores[offsets[line] : offsets[line + 1]]
-        if len(own):
-            best[line] = tops[line] = own.max()
-            for score in own[opening[0] : opening[1]]:
-                tops[line] = max(tops[line], score + opening[2])
-            tally[tops[line]] += 1
+        first, last, top = offsets[line], offsets[line + 1], 0
+        if first < last:
+            for at in range(first, last):
+                top = max(top, scores[np.uint64(at)])
+            best[line] = top
+            for at in range(first + opening[0], min(first + opening[1], last)):
+                top = max(top, scores[at] + opening[2])
+            tops[line] = top
+            tally[top] += 1
     # No chunk under the `count`th best line's can be among the best.
     least, reached = len(tally) - 1, 0
     while least and reached < count:

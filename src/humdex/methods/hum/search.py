@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ Retrieved = dict[float, tuple[Segments, Floats]]
 TEMPOS = ((1.0,), (1.0, 1.41, 0.71, 2.0, 0.5))
 QUICK_TEMPOS = ((1.0, 2.0), (1.0, 2.0, 4.0, 1.41, 2.83, 0.71))
 UNRANKED = -25.0  # no line that made a shortlist has lower log-odds, and no other line higher
+BATCH = 42  # candidates: a first pass's, or a few milliseconds of a thread's work
 SEAM = 3.0  # seconds between one window's match and the next that still make one match
 
 
@@ -40,6 +42,11 @@ class Search:
     encoder: Path = QUERY_ENCODER
     reranker: Path = RERANKER
     settings: Settings = SETTINGS
+
+    @cached_property
+    def codes(self) -> int:
+        """The size of the library."""
+        return count_codes(self.corpus)
 
     def among(self, lines: NDArray[np.int64]) -> "Search":
         """The same search of only those lines, numbered from 0. It never uses a cluster."""
@@ -63,23 +70,21 @@ class Search:
                 break
         return tables, bits
 
-    def shortlist(self, window: Window, retrieved: Retrieved, *, number: int) -> Shortlist:
+    def shortlist(self, window: Window, retrieved: Retrieved, *, number: int) -> Candidates:
         """The candidates of one pass. `retrieved` keeps what the next pass can use again."""
         tempos = (QUICK_TEMPOS if window.slowed > 1 else TEMPOS)[number]
-        found = self.candidates(window, retrieved, tempos, self.settings.shortlists[number])
-        return describe(window, found, self.corpus, self.priors, pass_number=number)
+        return self.candidates(window, retrieved, tempos, self.settings.shortlists[number])
 
     def candidates(
         self, window: Window, retrieved: Retrieved, tempos: Sequence[float], count: int
     ) -> Candidates:
-        """About `count` aligned passages, at as many of the tempos as the library's size allows."""
-        affordable = self.settings.codes_per_pass // max(count_codes(self.corpus), 1)
-        tempos = tempos[: max(affordable, 1)]
+        """About `count` aligned passages, shared out among the tempos by their priors."""
         shares = np.exp(
             -(self.priors.deviations(np.array(tempos, "f4")) ** 2) / 2 / window.slowed**4
         )
         counts = np.ceil(count * shares / shares.sum()).astype(int)
         start = self.priors.start_log_odds * window.opens
+        earlier = retrieved[1.0][1] if retrieved else None
 
         def at_tempo(tempo: float, share: float, count: int) -> Candidates:
             query, pace = window.frames, tempo / window.slowed
@@ -90,6 +95,7 @@ class Search:
                     pace=pace,
                     start_log_odds=start,
                     share=share,
+                    earlier=earlier,
                     settings=self.settings,
                 )
             segments, _ = retrieved[tempo]
@@ -101,22 +107,34 @@ class Search:
         order = distinct(np.argsort(pooled.rank, kind="stable"), pooled.line, pooled.path)
         return pooled.take(order)
 
+    def describe(self, window: Window, found: Candidates, *, number: int) -> Shortlist:
+        return describe(
+            window, found, self.corpus, self.priors, pass_number=number, codes=self.codes
+        )
+
     def _pass(self, jobs: list[tuple[Window, Retrieved]], number: int) -> Table:
         return np.array(map_steps(lambda job: self._table(*job, number=number), jobs))
 
     def _table(self, window: Window, retrieved: Retrieved, *, number: int) -> Table:
         table = np.full((7, len(self.corpus["codes"])), np.nan, dtype=np.float32)
-        if not count_codes(self.corpus):
+        if not self.codes:
             table[0] = -np.inf
             return table
         shortlist = self.shortlist(window, retrieved, number=number)
         # Lines that no shortlist holds keep the order of their retrieval.
         table[0] = UNRANKED - 1 + retrieved[1.0][1] / 1000
-        log_odds = rerank(shortlist, self.priors, self.reranker)
+
+        def rerank_batch(first: int) -> Floats:
+            some = shortlist.take(slice(first, first + BATCH))
+            inputs = self.describe(window, some, number=number)
+            return np.vstack([rerank(inputs, self.priors, self.reranker), inputs.passage])
+
+        found = np.hstack(map_steps(rerank_batch, range(0, len(shortlist.line), BATCH)))
+        log_odds, passage = found[0], found[1:]
         log_odds = np.maximum(log_odds, UNRANKED + 1 / (1 + np.abs(log_odds)))
         order = np.argsort(-log_odds, kind="stable")
         best = order[np.unique(shortlist.line[order], return_index=True)[1]]
-        table[:5, shortlist.line[best]] = np.vstack([log_odds, shortlist.passage])[:, best]
+        table[:5, shortlist.line[best]] = np.vstack([log_odds, passage])[:, best]
         table[5:, shortlist.line[best]] = query_span(window)[:, None]
         return table
 

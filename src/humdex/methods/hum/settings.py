@@ -39,8 +39,8 @@ class Settings:
     """What the reranker reads in each pass. The second pass also tries other tempos."""
     settled: float = 4.0
     """The log-odds after which a further pass seldom changes the answer."""
-    codes_per_pass: int = 120_000_000
-    """Three readings of 100,000 songs. A larger library is tried at fewer tempos."""
+    codes_reread: int = 12_000_000
+    """30,000 songs, or fewer at a rare tempo. The second pass rereads only the likeliest lines."""
 
     # Retrieval, in nats
     retrieval_warp: float = 1.0

@@ -12,7 +12,6 @@ from humdex.melody import Melody
 from humdex.methods.hum import encoding
 from humdex.methods.hum.hits import Excerpt, Hits, find_hits
 from humdex.methods.hum.resemblance import search_widely, spread_excerpts, weigh
-from humdex.methods.hum.retrieve import count_codes
 from humdex.methods.hum.search import Search
 
 VERSION = 1  # rises with any change to the links that are found, here or in `resemblance`
@@ -31,7 +30,7 @@ def find_versions(
 
     `among` are the library's lines that are searched, and `pieces` says which belong together.
     """
-    if lines[0].notes is not None and count_codes(search.corpus) > LARGE:
+    if lines[0].notes is not None and search.codes > LARGE:
         queries = spread_excerpts(lines[:1], most=GLANCED)
         hits = _glance(search.among(among), queries, pieces)
     else:
