@@ -11,7 +11,7 @@ from humdex.library import index
 from humdex.library.ingest.analysis import Job
 from humdex.library.ingest.departures import Departures
 from humdex.library.ingest.survey import Options, Survey
-from humdex.library.ingest.walk import find_files
+from humdex.library.ingest.walk import find_files, has_label
 from humdex.library.ingest.workers import BATCH_FILES, Done, run_jobs
 from humdex.library.paths import is_gone, no_such_tune
 from humdex.library.records import AddReport, Event, Problem
@@ -57,7 +57,7 @@ class Ingest:
 
     def run(self, rows: Collection[ListRow], label: Label) -> AddReport:
         """`label` is for all of the rows, but for what they say themselves."""
-        with_labels = any(label) or any(r.song or r.title or r.artist or r.extra for r in rows)
+        with_labels = any(label) or any(map(has_label, rows))
         self._survey = survey = Survey(self._database, self._options, with_labels=with_labels)
         seen = self._find(rows, label)
         self._departures = Departures(survey.known, seen)

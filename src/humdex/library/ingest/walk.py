@@ -45,9 +45,16 @@ def find_files(
     """The files that the rows name, and those in their folders, `but` for these real paths."""
     finder = _Finder(but)
     for row in rows:
-        metadata = {name: value for name, value in row.extra.items() if value}
-        own = Label.of(row.song, row.title, row.artist, metadata=metadata)
-        yield from finder.at(row.path, own.over(label))
+        yield from finder.at(row.path, _label_of(row).over(label) if has_label(row) else label)
+
+
+def has_label(row: ListRow) -> bool:
+    return bool(row.song or row.title or row.artist or row.extra)
+
+
+def _label_of(row: ListRow) -> Label:
+    metadata = {name: value for name, value in row.extra.items() if value}
+    return Label.of(row.song, row.title, row.artist, metadata=metadata)
 
 
 class _Finder:
@@ -76,8 +83,9 @@ class _Finder:
             for owner in owners:
                 yield from self.at(owner, label, listed=True)
         else:
-            parent, name = os.path.split(path)
-            file = os.path.join(folder := self._real(parent), name)  # noqa: PTH118
+            name = path.name
+            folder = self._real(str(path).removesuffix(name))  # `parent` costs as much as `stat`
+            file = folder.removesuffix(os.sep) + os.sep + name
             yield _found(file, folder, status, label, self._beside(folder).get(name), named=True)
 
     def _tune(self, path: Path, label: Label) -> Found | None:

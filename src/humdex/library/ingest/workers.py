@@ -1,6 +1,8 @@
 """Work in other processes, where a decoder may crash or hang without harm."""
 
+import atexit
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -197,6 +199,9 @@ def _prepare_worker(lifeline: "Connection") -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):  # decoders print what they read
         os.dup2(nowhere, stream)
+    # What was imported is no garbage. loky would search it at once, and so would the exit.
+    gc.freeze()
+    atexit.register(gc.freeze)
 
 
 def _run_batch(work: Work, batch: list[Job], timeouts: list[float]) -> list[Content | Failure]:

@@ -40,12 +40,13 @@ def all_files(db: Connection) -> dict[str, File]:
 
 
 def labels(db: Connection) -> dict[int, set[Label]]:
-    """What lists have said of each file's tunes, or of a file that cannot be read."""
+    """What lists have said of each file's tunes, or of a file that cannot be read, if anything."""
     found: dict[int, set[Label]] = {}
     for file, *label in db.execute(
         f"""SELECT id, song, title, artist, metadata FROM files WHERE problem NOT NULL UNION ALL
         SELECT file, {LABEL} FROM tunes JOIN files ON files.id = file
-        WHERE problem IS NULL"""
+        WHERE problem IS NULL AND file IN (SELECT file FROM tunes WHERE coalesce({LABEL}) NOT NULL)
+        """
     ):
         found.setdefault(file, set()).add(Label(*label))
     return found
