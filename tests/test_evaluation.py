@@ -10,6 +10,7 @@ from test_identity import book
 
 from humdex import (
     InputError,
+    Melody,
     Method,
     Scores,
     UsageError,
@@ -131,6 +132,47 @@ def test_the_cached_library_follows_the_list(music):
     for songs in [[(0, "a"), (1, "b")], [(1, "c"), (2, "d")]]:
         with Task.read(write_task(music, songs, songs)).open_library(workers=0) as library:
             assert [tune.song for tune in library.tunes()] == [song for _, song in songs]
+
+
+def test_rows_may_name_folders_and_tunes_and_are_analysed_once(music, tmp_path):
+    def opened(*rows):
+        (tmp_path / "songs.csv").write_text("\n".join(["path,song", *rows]))
+        events = []
+        with Task.read(tmp_path).open_library(workers=0, progress=events.append) as library:
+            names = {Path(tune.source).name: tune.song for tune in library.tunes()}
+        return names, events
+
+    (tmp_path / "queries.csv").write_text("path,song\nq.f0,a")
+    (tmp_path / "book.abc").write_text(book(1, 2, 3))
+    gone, _ = music.write("0.mid", 0), music.write("1.mid", 1)
+    opened("music,a", "book.abc,b")
+    gone.unlink()
+    names = {"1.mid": "a", "book.abc#2": "c"}
+    assert opened("music,a", "book.abc#2,c")[0] == names
+    assert opened("music,a", "book.abc#2,c") == (names, [])
+
+
+def test_a_song_that_cannot_be_read_is_logged(music, caplog):
+    task = write_task(music, [(0, "a"), (1, "b")], [(0, "a")])
+    (task / "1.mid").write_text("lost")
+    Task.read(task).open_library(workers=0).close()
+    assert "1.mid: text, not MIDI" in caplog.text
+
+
+def test_accents_may_be_written_either_way(music):
+    task = Task.read(write_task(music, [(0, "é")], [(0, "e\u0301"), (1, "b")]))
+    assert [row.song for row in task.subset(where={"song": "e\u0301"}).queries] == ["é"]
+
+
+def test_ones_own_extractor_runs_again_whatever_it_depends_on(music, monkeypatch):
+    monkeypatch.setattr(pitch, "_registered", {})
+    name = pitch.register_extractor(lambda _: Melody(np.full(300, level), 0.01))
+    music.write("a.wav", 0)
+    for file in ("songs.csv", "queries.csv"):
+        (music.folder / file).write_text("path,song\na.wav,a")
+    for level in (60.0, 62.0):
+        with Task.read(music.folder).open_library(extractor=name, workers=0) as library:
+            assert library.lines(library.tunes()[0].id)[0].pitch[0] == level
 
 
 def test_tasks_share_the_analysis_of_a_recording(music, tmp_path, monkeypatch):

@@ -1,14 +1,15 @@
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from test_identity import book
 
 from humdex import Melody
 from humdex.cli import humdex
 from humdex.evaluation import evaluate
-from humdex.evaluation.experiments import run_experiment, valero_mas
+from humdex.evaluation.experiments import EXPERIMENTS, run_experiment, valero_mas
 from humdex.evaluation.experiments.grid import Grid, Outcome
 from humdex.formats import write_melody
 from humdex.formats.synthesis import synthesise, wav_bytes
@@ -98,6 +99,26 @@ def test_yeh_fang_tries_both_inputs_and_redoes_only_what_changed(task, tmp_path,
     np.savetxt(task / "q0.pv", np.zeros(100))
     assert "q0.pv" in run().problems[0]
     assert [form for _, form in ran] == ["WAV"] + ["PV"] * 7
+
+
+def test_a_first_row_may_be_a_folder_unreadable_or_a_tune_of_a_book(music, tmp_path, monkeypatch):
+    def canonical(*rows):
+        (music.folder / "songs.csv").write_text("\n".join(["path,song", *rows]))
+        return run_experiment("yeh-fang", music.folder, tmp_path / "out", threads=0).outcomes[0]
+
+    only_ls = replace(
+        EXPERIMENTS["yeh-fang"], methods=lambda: [get_method("ls")], write=lambda *_: []
+    )
+    monkeypatch.setitem(EXPERIMENTS, "yeh-fang", only_ls)
+    music.write("folder/0.mid", 0)
+    music.write("1.mid", 1)
+    (music.folder / "book.abc").write_text(book(2, 3))
+    (music.folder / "q.abc").write_text(book(2))
+    (music.folder / "queries.csv").write_text("path,song\nfolder/0.mid,a\n1.mid,b\nq.abc,c")
+    rows = ("folder,a", "lost.mid,b", "1.mid,b", "book.abc#1,c", "book.abc#2,d")
+    assert canonical(*rows).reciprocals.tolist() == [1, 1, 1]
+    (music.folder / "book.abc").write_text(book(3, 2))
+    assert canonical(*rows).reciprocals[2] < 1
 
 
 def test_the_command(task, tmp_path, monkeypatch):

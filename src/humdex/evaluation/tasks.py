@@ -1,10 +1,12 @@
 """A task: songs, and queries whose songs are known."""
 
 import hashlib
+import logging
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,9 +14,10 @@ from pathlib import Path
 from humdex.cache import cache_folder
 from humdex.errors import InputError, LibraryError, UsageError
 from humdex.formats.tables import ListRow, read_song_list
-from humdex.library import Event, Library
-from humdex.library.paths import AnyPath, canonical, real_path
-from humdex.pitch import SONG_EXTRACTOR, get_extractor
+from humdex.formats.text import one_line
+from humdex.library import Event, Library, Tune
+from humdex.library.paths import AnyPath, canonical, real_path, split_tune_id
+from humdex.pitch import SONG_EXTRACTOR, get_extractor, is_registered
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,8 @@ class Task:
         """The queries whose columns have the given values; of those, `limit` evenly spaced."""
         queries = self.queries
         for column, value in (where or {}).items():
-            name = column.lower()  # as the header was read
-            queries = tuple(q for q in queries if {"song": q.song, **q.extra}.get(name) == value)
+            name, wanted = column.strip().lower(), one_line(value)  # as the list was read
+            queries = tuple(q for q in queries if _cells(q).get(name) == wanted)
             if not queries:
                 raise UsageError(f"no query of {self.folder.name} has {column}={value}")
         if limit and limit < len(queries):
@@ -51,16 +54,22 @@ class Task:
         workers: int | None = None,
         progress: Callable[[Event], None] | None = None,
     ) -> Library:
-        """A cached library of exactly the task's songs, as today's extractors give them."""
+        """A cached library of exactly the task's songs, as today's extractors give them.
+
+        An extractor of your own runs again each time, since what it uses may have changed. Songs
+        that cannot be read are told to `progress`, or else logged.
+        """
         key = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:12]
         folder = cache_folder() / "tasks" / re.sub(r"\W", "-", get_extractor(extractor).name) / key
         if fresh:
             shutil.rmtree(folder, ignore_errors=True)
         library = Library(folder)
-        listed = {Path(canonical(row.path)) for row in self.songs}
-        library.remove(*(path for path in library.files() if path not in listed))
+        listed = _Listed(self.songs)
+        library.remove(*(path for path in library.files() if not listed.has_file(path)))
         summary = library.summary()
-        if not fresh and (summary.outdated or not summary.files):
+        if is_registered(extractor):
+            library.remove(*(tune for tune in library.tunes() if tune.kind == "recording"))
+        elif not fresh and (summary.outdated or not summary.files):
             _borrow_recordings(library)
         report = library.add(
             self.songs,
@@ -73,16 +82,50 @@ class Task:
         )
         # A file that can no longer be read must not compete with what it once held.
         failed = {Path(canonical(p.path)) for p in report.problems if p.number is None}
-        if failed:
-            library.remove(*(tune for tune in library.tunes() if tune.path in failed))
+        if failed or listed.numbers:
+            tunes = library.tunes()
+            library.remove(*(t for t in tunes if t.path in failed or listed.leaves_out(t)))
+        for problem in report.problems if progress is None else ():
+            logging.getLogger("humdex").warning("The task's songs lack %s", problem)
         return library
+
+
+class _Listed:
+    """What the rows name: files, folders, and single tunes of a file."""
+
+    def __init__(self, rows: Iterable[ListRow]) -> None:
+        self._whole: set[Path] = set()
+        self.numbers: dict[Path, set[int]] = {}
+        for path, number in (split_tune_id(row.path) for row in rows):
+            if number is None:
+                self._whole.add(Path(canonical(path)))
+            else:
+                self.numbers.setdefault(Path(canonical(path)), set()).add(number)
+
+    def has_file(self, path: Path) -> bool:
+        return path in self._whole or (
+            (path in self.numbers or self._holds(path)) and path.exists()
+        )
+
+    def leaves_out(self, tune: Tune) -> bool:
+        if tune.path is None or tune.path not in self.numbers or self._holds(tune.path):
+            return False
+        return (tune.number or 1) not in self.numbers[tune.path]
+
+    def _holds(self, path: Path) -> bool:
+        return not self._whole.isdisjoint((path, *path.parents))
+
+
+def _cells(row: ListRow) -> dict[str, str]:
+    cells = {"song": row.song, "title": row.title, "artist": row.artist, **row.extra}
+    return {name: one_line(text or "") for name, text in cells.items()}
 
 
 def _read_list(path: Path) -> tuple[ListRow, ...]:
     if not path.is_file():
         raise UsageError(f"{path.parent} is not a task: it has no {path.name}")
     try:
-        rows = tuple(read_song_list(path))
+        rows = tuple(map(_composed, read_song_list(path)))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     if not rows:
@@ -94,6 +137,12 @@ def _read_list(path: Path) -> tuple[ListRow, ...]:
         if path.name == "songs.csv" and seen.setdefault(row.path, row.song) != row.song:
             raise InputError(f"{path}: {row.path.name} is listed as two songs")
     return rows
+
+
+def _composed(row: ListRow) -> ListRow:
+    """The two lists may come from systems that write accents differently."""
+    song = row.song and unicodedata.normalize("NFC", row.song)
+    return row if song == row.song else replace(row, song=song)
 
 
 def _borrow_recordings(library: Library) -> None:

@@ -17,13 +17,13 @@ from humdex.errors import InputError
 from humdex.evaluation.running import Count, read_queries
 from humdex.evaluation.tasks import Task
 from humdex.formats.tables import ListRow
-from humdex.library import Library
-from humdex.library.paths import canonical
+from humdex.library import Library, Tune
+from humdex.library.paths import split_tune_id
 from humdex.melody import Melody
 from humdex.methods import Method
 from humdex.methods.papers.chance import RandomRanking, rank_chances
 from humdex.parallel import map_in_threads
-from humdex.pitch import get_extractor
+from humdex.pitch import get_extractor, is_registered
 
 Queries = tuple[ListRow, ...]
 TOP = 20
@@ -95,16 +95,27 @@ class Grid:
 
     def __post_init__(self) -> None:
         tunes = sorted(self.library.tunes(), key=lambda tune: tune.id)
-        firsts = {row.song: canonical(row.path) for row in reversed(self.task.songs)}
         self.songs = {song: k for k, song in enumerate(dict.fromkeys(t.song for t in tunes))}
         self.ids = np.array([tune.id for tune in tunes])
         self.song_of = np.array([self.songs[tune.song] for tune in tunes])
-        self.is_canonical = np.array(
-            [firsts.get(tune.song) in (tune.source, str(tune.path)) for tune in tunes]
-        )
+        self.is_canonical = np.isin(self.ids, list(self._firsts(tunes)))
         self.has_covers = len(tunes) > len(self.songs)
         extractors = [(name, get_extractor(name).version) for name in self.extractors]
-        self._stamp = _stamp(self.task.songs, extractors, self.from_start, _engine_stamp())
+        music = [(t.source, t.duration, t.path and _file_stamp(t.path)) for t in tunes]
+        self._stamp = _stamp(self.task.songs, music, extractors, self.from_start, _engine_stamp())
+        # Others' code is never cached: it may change under the same name.
+        self.fresh |= any(map(is_registered, self.extractors))
+
+    def _firsts(self, tunes: list[Tune]) -> Iterator[int]:
+        """For each song, the tunes of its first row that could be read."""
+        waiting = {tune.song: tune.id for tune in reversed(tunes)}
+        for row in self.task.songs:
+            if row.song in waiting:
+                own = [tune.id for tune in self.library.tunes_in(row.path) if tune.song == row.song]
+                if own:
+                    del waiting[row.song]
+                    yield from own
+        yield from waiting.values()  # named by a playlist
 
     def run(self, method: Method, form: str, queries: Queries) -> list[Outcome]:
         if form not in self._forms:
@@ -112,7 +123,6 @@ class Grid:
             causes = self._cached(form, lambda: np.array(list(self._causes(form, queries))))
             self.problems += causes.tolist()
         work = partial(self._rank_all, method, form, queries)
-        # Others' methods are not cached: their code may change under the same name.
         is_ours = type(method).__module__.startswith("humdex.")
         standings = self._cached(form, work, method) if is_ours else work()
         views = VIEWS if self.has_covers else VIEWS[:1]
@@ -172,7 +182,7 @@ def _standing(scores: NDArray[np.float64], relevant: NDArray[np.bool_]) -> list[
 
 
 def _stamp(rows: Sequence[ListRow], *more: object) -> str:
-    files = [(str(row.path), row.song, _file_stamp(row.path)) for row in rows]
+    files = [(str(row.path), row.song, _file_stamp(split_tune_id(row.path)[0])) for row in rows]
     return hashlib.sha256(repr((files, more)).encode()).hexdigest()[:24]
 
 
@@ -187,7 +197,7 @@ def _file_stamp(path: Path) -> tuple[int, int] | None:
 def _engine_stamp() -> list[object]:
     """Changes with any code or weights that ranks could depend on: researchers edit baselines."""
     files = Path(humdex.__file__).parent.rglob("*")
-    return [_file_stamp(path) for path in sorted(files) if path.suffix in (".py", ".onnx")]
+    return [_file_stamp(path) for path in sorted(files) if path.suffix in (".py", ".onnx", ".json")]
 
 
 @dataclass(frozen=True)

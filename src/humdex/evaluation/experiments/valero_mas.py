@@ -11,7 +11,7 @@ import numpy as np
 from humdex.evaluation.experiments import report
 from humdex.evaluation.experiments.grid import Experiment, Grid, Outcome
 from humdex.evaluation.experiments.plots import plot_stages
-from humdex.evaluation.metrics import Z
+from humdex.evaluation.metrics import Songs, paired_difference
 from humdex.evaluation.running import read_queries
 from humdex.melody import Melody
 from humdex.methods import Method, get_method
@@ -75,7 +75,7 @@ def write(grid: Grid, outcomes: list[Outcome], folder: Path) -> list[str]:
         *_order(outcomes),
     ]
     if grid.has_covers:
-        paragraphs += _covers(outcomes)
+        paragraphs += _covers(outcomes, [row.song for row in grid.task.queries])
     melodies = (read_queries([row], extractor=grid.extractors[1])[0] for row in grid.task.queries)
     if example := next((melody for melody in melodies if isinstance(melody, Melody)), None):
         paragraphs.append("## Figures 4-6: the stages of each abstraction, on the first query")
@@ -118,7 +118,7 @@ def _order(outcomes: list[Outcome]) -> list[str]:
     ]
 
 
-def _covers(outcomes: list[Outcome]) -> list[str]:
+def _covers(outcomes: list[Outcome], asked: Songs) -> list[str]:
     views = ("Canonical", "Complete, songs", "Complete, recordings")
     groups = [_by_approach(outcomes, view) for view in views]
     rows = []
@@ -126,14 +126,13 @@ def _covers(outcomes: list[Outcome]) -> list[str]:
         alone, songs, recordings = (
             np.mean([outcome.reciprocals for outcome in group[name]], axis=0) for group in groups
         )
-        gain = recordings - alone
-        margin = Z * gain.std() / np.sqrt(len(gain))
+        gain = paired_difference(recordings, alone, asked)
         means = (f"{reciprocals.mean():.3f}" for reciprocals in (alone, songs, recordings))
-        rows.append([name, *means, f"{gain.mean():+.3f} ± {margin:.3f}"])
+        rows.append([name, *means, str(gain)])
     return [
         "## Do covers help?",
         "MRR, averaged over each approach's settings. The gain is in ranks among recordings, as "
-        "the paper counts, with a 95% margin over queries. Versions help even a random ranking if "
+        "the paper counts, with its 95% interval by song. Versions help even a random ranking if "
         "the songs asked for have more of them than the others: compare with that row.",
         report.table(["Approach", *views, "Gain"], rows),
     ]
