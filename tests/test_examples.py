@@ -27,12 +27,14 @@ def run(name, monkeypatch, *arguments):
 
 
 def test_the_web_service_answers_with_its_own_ids(library, tmp_path):
-    client = TestClient(runpy.run_path(EXAMPLES / "web_service.py")["create_app"](library))
+    app = runpy.run_path(EXAMPLES / "web_service.py")["create_app"](library, "key")
+    client = TestClient(app, headers={"X-Key": "key"})
+    assert TestClient(app).delete("/songs/17").status_code == 401
     hum = {"hum": demo.synthesised_hum()}
     (song,) = [row.path for row in demo.write_tunes(tmp_path) if row.song == demo.HUMMED]
-    assert client.put("/songs/17?title=Air&owner=ann", content=song.read_bytes()).is_success
+    assert client.post("/songs/17?title=Air&owner=ann", content=song.read_bytes()).is_success
     (best,) = client.post("/find", files=hum).json()
-    assert (best["id"], best["title"], best["owner"]) == (17, "Air", "ann")
+    assert (best["id"], best["title"], best["owner"]) == ("17", "Air", "ann")
     assert client.post("/find", files={"hum": b"no sound"}).status_code == 422
     assert [client.delete("/songs/17").status_code for _ in range(2)] == [204, 404]
     assert client.post("/find", files=hum).json() == []

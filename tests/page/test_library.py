@@ -41,6 +41,17 @@ def test_an_empty_library_is_filled_searched_and_emptied(library, page, music):
     assert (library.tunes(), all(tune.path.exists() for tune in before)) == (before, True)
 
 
+def test_names_are_shown_as_they_are(library, page, music):
+    page.set_input_files("#query-file", file_of("empty.wav", b""))
+    expect(page.locator("#hum-status")).to_have_text("empty.wav: the file is empty.")
+    library.add(music.write("a.mid", 0), song="AC/DC - T.N.T.")
+    library.add(own := music.write("b.mid", 1))
+    library.trash("AC/DC - T.N.T.")
+    library.trash(own)
+    go(page, "Library")
+    expect(page.locator("#trash .name")).to_have_text(["b.mid", "AC/DC - T.N.T."])
+
+
 def test_the_list_follows_an_add_and_show_more_repeats_nothing(library, page, music):
     def add(name, numbers):
         (path := music.folder / name).write_text(book(*numbers, titled=True))

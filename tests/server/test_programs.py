@@ -97,7 +97,7 @@ def test_an_uploaded_playlist_adds_no_file_of_the_server(client, library, music)
 
 
 def test_a_track_of_an_album_is_played_from_its_place(client, library, monkeypatch):
-    monkeypatch.setattr(playback, "PIECE_SECONDS", 1)
+    monkeypatch.setattr(playback, "CHUNK_SECONDS", 1)
     sound = synthesise(Melody(np.repeat([60, 64, 62, 67, 69, 72, 71, 65], 100), 0.01), 44100)
     tracks = (f'TRACK 0{n} AUDIO\nTITLE "Side {n}"\nINDEX 01 00:0{4 * n - 4}:00\n' for n in (1, 2))
     sheet = ("album.cue", f'FILE "album.flac" WAVE\n{"".join(tracks)}'.encode())
@@ -213,3 +213,33 @@ def test_every_answer_is_within_the_description(client, library, hum):
         )()
     unserved = {label for label, _ in served if (label, 2) not in served}
     assert unserved == {"GET /api/tunes/{tune}/file"}  # no tune here is a recording
+
+
+def test_the_empty_boxes_of_a_form_are_not_given(client):
+    boxes = {"notes": "C D E C", "contour": "", "where": "", "words": ""}
+    form = "".join(
+        f'--b\r\nContent-Disposition: form-data; name="{name}"{file}\r\n\r\n{text}\r\n'
+        for name, file, text in [("file", '; filename=""', ""), *((n, "", boxes[n]) for n in boxes)]
+    )
+    kind = {"Content-Type": "multipart/form-data; boundary=b"}
+    assert client.post("/api/search", content=f"{form}--b--", headers=kind).json()["matches"]
+    assert client.get("/api/songs?where=").json()["total"] == 12
+
+
+def test_a_tune_never_shows_the_text_of_another(client, library, tmp_path):
+    first, second = "X:1\nT:One\nK:C\nCDEF|GABc|\n\n", "X:2\nT:Two\nK:C\ncBAG|FEDC|\n\n"
+    (book := tmp_path / "book.abc").write_text(f"L:1/4\n\n{first}{second}")
+    library.add(book, workers=0)
+    route = f"/api/tunes/{library.tunes_in(book)[1].id}"
+    assert client.get(route).json()["abc"] == "X:2\nL:1/4\nT:Two\nK:C\ncBAG|FEDC|"
+    book.write_text(f"L:1/4\n\n{second}{first}")
+    assert client.get(route).json()["abc"] is None
+
+
+def test_a_bad_cue_sheet_does_not_cost_an_earlier_upload(client, library):
+    first = client.post("/api/songs", files={"file": karaoke(1)[1]}).json()
+    sheet = "FILE audio.wav WAVE\nTRACK 1 AUDIO\nINDEX 01 0:00:00\nTRACK 2 AUDIO\nINDEX 01 soon"
+    more = {"upload": first["upload"]}
+    second = client.post("/api/songs", data=more, files={"file": ("audio.cue", sheet)}).json()
+    assert "track 2 needs a time" in second["skipped"][0]["reason"]
+    assert library.tunes(first["songs"][0])[0].path.exists()

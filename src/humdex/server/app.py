@@ -20,9 +20,9 @@ from humdex.server import (
     confirmations,
     listening,
     models,
-    pieces,
     playback,
     searching,
+    similar,
     songs,
     tunes,
 )
@@ -57,7 +57,7 @@ def health(service: Serving) -> Answer:
     return Answer({"status": "ok", "version": __version__, **library, "limits": limits})
 
 
-@router.get("/progress/{key}", response_model=models.Progress, responses=refusals(404))
+@router.get("/progress/{key}", response_model=models.Progress)
 async def progress(service: Serving, key: str) -> Answer:
     """How far the upload or timeline is that was sent with `progress=key`."""
     done, total = service.progress.get(key, (0, 0))
@@ -99,7 +99,7 @@ def create_app(
     app.state.service, app.state.keys = service, keys
     # `Access` checks the token. This only tells OpenAPI of it.
     checks = [Depends(HTTPBearer(auto_error=False)), Depends(refusing_unknown(app.openapi))]
-    modules = (searching, pieces, songs, tunes, playback, confirmations)
+    modules = (searching, similar, songs, tunes, playback, confirmations)
     for routes in (*(module.router for module in modules), router):
         anywhere = refusals(401, 403, 422, 503)
         app.include_router(routes, prefix="/api", dependencies=checks, responses=anywhere)

@@ -20,7 +20,7 @@ UPLOAD_BYTES = 1_000_000_000  # a whole CD as WAV is 850 MB
 MOST_QUERIES = 64  # a few seconds' work for two cores
 MOST_UPLOADS = 8
 MOST_EXCERPTS = 16
-MOST_PIECES = 4  # long recordings, which take seconds or minutes each
+MOST_RECORDINGS = 4  # long ones, which take seconds or minutes each
 MOST_STREAMS = 32  # each takes a few hundredths of a core
 STALL_SECONDS = 10.0  # of silence from a sender
 SLOWEST = 4000  # bytes a second, so that a trickle holds no place either
@@ -64,7 +64,9 @@ class Lanes:
         self.queries = Lane("queries", threads=cores, capacity=MOST_QUERIES, most_bytes=QUERY_BYTES)
         self.uploads = Lane("uploads", threads=1, capacity=MOST_UPLOADS, most_bytes=UPLOAD_BYTES)
         self.excerpts = Lane("excerpts", threads=1, capacity=MOST_EXCERPTS)
-        self.pieces = Lane("recordings", threads=1, capacity=MOST_PIECES, most_bytes=UPLOAD_BYTES)
+        self.recordings = Lane(
+            "recordings", threads=1, capacity=MOST_RECORDINGS, most_bytes=UPLOAD_BYTES
+        )
         self.streams = Lane("live hums", threads=1, capacity=MOST_STREAMS)
         self.sets = Lane("sets", threads=1, capacity=1)
 
@@ -72,7 +74,7 @@ class Lanes:
         """None for a light request, whose body is never read."""
         last = path.rpartition("/")[2]
         if method == "POST":
-            heavy = {"songs": self.uploads, "similar": self.pieces, "timeline": self.pieces}
+            heavy = {"songs": self.uploads, "similar": self.recordings, "timeline": self.recordings}
             return None if last == "restore" else heavy.get(last, self.queries)
         return {"audio": self.excerpts, "wav": self.excerpts, "similar": self.queries}.get(last)
 

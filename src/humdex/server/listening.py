@@ -44,13 +44,13 @@ class _Hum:
     def push(self, data: bytes) -> dict[str, Any]:
         if len(data) % self._type.itemsize:
             raise UsageError(f"a message must hold whole samples, as {self._asked.samples}")
-        heard = self._stream.push(np.frombuffer(data, self._type))
-        melody, answer = heard.melody, None
-        if heard.result is not None and heard.result is not self._told:
-            self._told, answer = heard.result, self._shown(heard.result)
+        progress = self._stream.push(np.frombuffer(data, self._type))
+        melody, answer = progress.melody, None
+        if progress.result is not None and progress.result is not self._told:
+            self._told, answer = progress.result, self._shown(progress.result)
         new, self._drawn = melody.times >= self._drawn - REVISED_SECONDS, melody.duration
         pitch = curve(melody.times[new], melody.pitch[new], len(melody) + 1)
-        return {"pitch": pitch, "answer": answer, "stopped": heard.stopped, "final": False}
+        return {"pitch": pitch, "answer": answer, "stopped": progress.stopped, "final": False}
 
     def finish(self) -> dict[str, Any]:
         return {"answer": self._shown(self._stream.finish()), "final": True}

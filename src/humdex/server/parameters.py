@@ -59,16 +59,25 @@ def validated(model: type[P], pairs: list[tuple[str, Any]]) -> P:
     values: dict[str, Any] = {}
     for name, value in pairs:
         field = model.model_fields.get(name)
+        if field and _is_left_empty(value):
+            continue
         if field and get_origin(field.annotation) is list:
             values.setdefault(name, []).append(value)
         elif name in values:
             raise HTTPException(422, f"{name} is given twice")
-        elif value != "" or not field:  # as a form's empty box
+        else:
             values[name] = value
     try:
         return model.model_validate(values)
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from None
+
+
+def _is_left_empty(value: Any) -> bool:
+    """As a form sends a box in which nothing was typed, or no file was chosen."""
+    if isinstance(value, UploadFile):
+        return not value.filename and value.size == 0
+    return bool(value == "")
 
 
 def reader(model: type[P]) -> Callable[[Request], AsyncIterator[P]]:

@@ -25,8 +25,8 @@ from humdex.server.answers import refusals
 from humdex.server.context import NamedTune, Serving
 
 LONGEST_EXCERPT = 120  # seconds, which make 21 MB
-PIECE_SECONDS = 15  # of a whole tune that are decoded at a time
-LEAD_SECONDS = 0.2  # decoded before a piece and after it, so that no seam is heard
+CHUNK_SECONDS = 15  # of a whole tune that are decoded at a time
+LEAD_SECONDS = 0.2  # decoded before a chunk and after it, so that no seam is heard
 _SOUND = {"content": {"audio/wav": {"schema": {"type": "string", "format": "binary"}}}}
 _ANY = {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
 
@@ -99,13 +99,13 @@ class _WholeWav:
         self.size = len(self._header) + size
 
     def read(self, place: int) -> bytes:
-        """From a byte on, to the end of its piece."""
+        """From a byte on, to the end of its chunk."""
         if place < len(self._header):
             return self._header[place:]
-        size = PIECE_SECONDS * self._rate * self._frame
+        size = CHUNK_SECONDS * self._rate * self._frame
         number, within = divmod(place - len(self._header), size)
         lead = LEAD_SECONDS if number else 0
-        start, seconds = number * PIECE_SECONDS - lead, lead + PIECE_SECONDS + LEAD_SECONDS
+        start, seconds = number * CHUNK_SECONDS - lead, lead + CHUNK_SECONDS + LEAD_SECONDS
         with wave.open(io.BytesIO(excerpt(self._tune, self._line, start, seconds))) as wav:
             data: bytes = wav.readframes(wav.getnframes())[round(lead * self._rate) * self._frame :]
         return data[:size].ljust(size, b"\0")[within:]
@@ -129,7 +129,7 @@ async def whole_wav(
     part = _range(wanted, wav.size)
     start, end = part or (0, wav.size)
 
-    async def pieces(place: int) -> AsyncIterator[bytes]:
+    async def chunks(place: int) -> AsyncIterator[bytes]:
         while place < end:
             yield (data := (await run(partial(wav.read, place)))[: end - place])
             place += len(data)
@@ -137,7 +137,7 @@ async def whole_wav(
     headers = {"Accept-Ranges": "bytes", "Content-Length": str(end - start)}
     if part:
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{wav.size}"
-    return StreamingResponse(pieces(start), 206 if part else 200, headers, "audio/wav")
+    return StreamingResponse(chunks(start), 206 if part else 200, headers, "audio/wav")
 
 
 def _range(header: str, size: int) -> tuple[int, int] | None:

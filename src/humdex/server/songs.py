@@ -66,7 +66,7 @@ def list_songs(
 ) -> Answer:
     """Songs by title: each as its first version, with all under `versions`."""
     page = service.library.page(
-        q, where=where, words=words, after=after, offset=offset, limit=limit
+        q, where=[*filter(None, where)], words=words, after=after, offset=offset, limit=limit
     )
     return Answer(page.to_json())
 
@@ -104,8 +104,8 @@ def _add(service: Service, asked: Upload, report: Callable[[int, int], None]) ->
             if is_own and (book := uploads.replace_earlier_edition(path)):
                 library.add([book], **options)
                 music[place] = book
-        # The sender is told why, and has the original.
-        library.remove(*(problem.path for problem in added.problems if problem.number is None))
+        # The sender is told why, and has the original. What came earlier stays as it was.
+        library.remove(*(p.path for p in added.problems if p.number is None and p.path in new))
     # As in `add`, a folder's covers and notes are passed over in silence.
     problems = [p for p in added.problems if p.reason != NOT_MUSIC or uploads.is_loose(p.path)]
     passed_over = len(added.problems) - len(problems)

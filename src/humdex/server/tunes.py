@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import numpy as np
 from fastapi import APIRouter
 
 from humdex.errors import InputError
@@ -10,7 +11,9 @@ from humdex.formats.scores import abc_book
 from humdex.formats.scores.abc_text import split_tunes, without_markup
 from humdex.formats.scores.notation import CODE_PAGE
 from humdex.formats.source import Source
-from humdex.library import Tune
+from humdex.library import Library, Tune
+from humdex.library.search.query import read_melody
+from humdex.melody import Floats, Melody
 from humdex.server import models
 from humdex.server.answers import Answer, refusals
 from humdex.server.context import NamedTune, Serving
@@ -33,7 +36,7 @@ def get_tune(service: Serving, tune: NamedTune) -> Answer:
             "versions": [version.to_json() for version in library.tunes(tune.song)],
             "synthesised": not has_recording(tune),
             "lyrics": [line._asdict() for line in library.lyrics(tune.id)],
-            "abc": _abc_text(tune),
+            "abc": _abc_text(library, tune),
         }
     )
 
@@ -45,17 +48,28 @@ def get_melody(service: Serving, tune: NamedTune, line: Line = None) -> Answer:
     return Answer({"pitch": curve(melody.times, melody.pitch, MELODY_POINTS)})
 
 
-def _abc_text(tune: Tune) -> str | None:
-    """As its file has it now. None if that is out of reach."""
-    with suppress(InputError, IndexError):
+def _abc_text(library: Library, tune: Tune) -> str | None:
+    """None if its file is out of reach, or has other notes in its place since it was added."""
+    with suppress(InputError, LookupError):
         if (
             tune.kind == "score"
             and tune.path
             and abc_book.recognises(file := Source.from_path(tune.path))
         ):
             preface, tunes = split_tunes(without_markup(file.text(MAX_SCORE_BYTES, CODE_PAGE)))
-            first, *rest = tunes[(tune.number or 1) - 1].strip().split("\n")
+            text = tunes[(tune.number or 1) - 1]
+            now, added = (
+                read_melody(f"{preface}{text}".encode(), name="a.abc"),
+                library.lines(tune.id),
+            )
+            if not np.array_equal(_pitches(now), _pitches(added[0])):
+                return None
+            first, *rest = text.strip().split("\n")
             own = {line[:2] for line in rest}
             inherited = (line for line in preface.split("\n") if line[:2] in {*_INHERITED} - own)
             return "\n".join([first, *inherited, *rest])
     return None
+
+
+def _pitches(melody: Melody) -> Floats:
+    return np.rint(melody.pitch if melody.notes is None else melody.notes.pitch)

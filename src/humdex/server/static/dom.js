@@ -59,7 +59,7 @@ export function setStatus(element, text, { problem = false } = {}) {
 export function sentence(text, { capital = true } = {}) {
   const begun =
     capital && !text.startsWith("humdex") ? text[0].toUpperCase() + text.slice(1) : text;
-  return /[.?]$/.test(begun) ? begun : `${begun}.`;
+  return /[.?!]$/.test(begun) ? begun : `${begun}.`;
 }
 
 export const fileName = (path) => path.split(/[/\\]/).at(-1);

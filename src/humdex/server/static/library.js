@@ -10,6 +10,7 @@ import { upload } from "./upload.js";
 const PAGE = 50;
 const MOST_AT_ONCE = 1000;
 const SKIPPED_SHOWN = 500;
+const IS_PATH = /^([/\\]|[A-Z]:\\)/; // as the name of a song without tags is, and "AC/DC - T.N.T." is not
 
 const view = $("#view-library");
 const refused = []; // uploads that the server did not keep, and so does not list
@@ -63,7 +64,7 @@ follow(view, api.trash, ({ removals }) => {
     removals.length,
     removals,
     ({ id, songs, paths }) => {
-      const name = songs.map(fileName).join(", ");
+      const name = songs.map((song) => (IS_PATH.test(song) ? fileName(song) : song)).join(", ");
       const attributes = { class: "link", "aria-label": `Put back ${name}` };
       const button = actionButton(attributes, "Put back", "Not put back", () => restored(id));
       return h(

@@ -64,8 +64,9 @@ async function run({ answer, isQuiet = false } = {}) {
   if (found) say(summarise(own));
   else if (error.status === 422 && error.answer.matches && !own.name)
     say(NOTHING_HEARD, { problem: true });
-  else if (!error.isPassing)
-    say(sentence([own.name, error.message].filter(Boolean).join(": ")), { problem: true });
+  else if (!error.isPassing && own.name && error.answer?.matches)
+    say(sentence(`${own.name}: ${error.message}`, { capital: false }), { problem: true });
+  else if (!error.isPassing) say(sentence(error.message), { problem: true });
   else
     say(`${sentence(error.message)}${own.name ? "" : " Your hum is kept."}`, {
       problem: true,

@@ -2,7 +2,7 @@
 
 import { actionButton, removed } from "./actions.js";
 import * as api from "./api.js";
-import { clock, described, h, plural, songLink } from "./dom.js";
+import { clock, described, h, plural, sentence, songLink } from "./dom.js";
 import { playButton } from "./player.js";
 
 export const KINDS = { recording: "recording", score: "score", pitch: "pitch track", hum: "hum" };
@@ -15,7 +15,7 @@ export function songRow(song, ...more) {
 }
 
 export function removeButton({ tune, title }) {
-  const remove = () => removed(api.removeSong(tune), `Removed ${title}.`);
+  const remove = () => removed(api.removeSong(tune), sentence(`Removed ${title}`));
   return actionButton(
     { class: "link", "aria-label": `Remove ${title}` },
     "Remove",

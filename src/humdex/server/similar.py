@@ -81,7 +81,7 @@ async def similar_to_file(
         with _on_disk(asked.file) as path:
             return _similar(library, path, asked, extractor=asked.extractor)
 
-    return await service.lanes.pieces.run(lambda: answered(library, name, find))
+    return await service.lanes.recordings.run(lambda: answered(library, name, find))
 
 
 @router.post(
@@ -102,7 +102,7 @@ async def timeline(
         matches = [match.to_json() for match in found]
         return {"matches": matches, "duration": found.duration, "cue": found.cue_sheet(name)}
 
-    return await service.lanes.pieces.run(lambda: answered(library, name, find))
+    return await service.lanes.recordings.run(lambda: answered(library, name, find))
 
 
 class _SetSearch:
