@@ -4,7 +4,6 @@ import hashlib
 import re
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from humdex.errors import LibraryError
 
@@ -25,6 +24,8 @@ def portable_name(name: str) -> str:
 
 def keep(library_folder: Path, data: bytes, name: str, song: str | None) -> Path:
     """The same bytes for the same song get the same path. `name` may be the title, and so stays."""
+    from tempfile import TemporaryDirectory
+
     digest = hashlib.sha256(f"{song!a} {name!a} ".encode())
     digest.update(data)
     path = library_folder / FOLDER / digest.hexdigest()[:32] / (portable_name(name) or "untitled")

@@ -9,7 +9,6 @@ import hashlib
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -100,6 +99,8 @@ def _folder_of(library_folder: Path, method: Method) -> Path:
 
 def drop_idle(library_folder: Path, *, but: Method) -> None:
     """Delete the indexes that have not followed the library for a month."""
+    import shutil
+
     kept = _folder_of(library_folder, but)
     with suppress(OSError):
         for folder in (library_folder / FOLDER).iterdir():

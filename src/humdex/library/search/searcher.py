@@ -20,7 +20,6 @@ from humdex.library.store import catalogue, texts
 from humdex.library.store.database import Database
 from humdex.melody import Melody
 from humdex.methods import Method, as_method
-from humdex.parallel import map_in_threads
 
 FILTERS_KEPT = 4  # a batch, or a hum that is streamed, asks with the same one many times
 
@@ -63,6 +62,8 @@ class Searcher:
     def search_many(
         self, queries: Sequence[Query], extractor: str, request: Request, threads: int | None
     ) -> Iterator[Result | InputError]:
+        from humdex.parallel import map_in_threads
+
         def attempt(query: Query) -> Result | InputError:
             try:
                 return self.search(query, extractor, request)

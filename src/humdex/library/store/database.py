@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar, cast
 from urllib.parse import quote
 
@@ -117,6 +116,8 @@ class Database:
 
     def back_up(self, target: Path) -> None:
         """Replaces nothing but an earlier backup, and that only once the new one is whole."""
+        from tempfile import TemporaryDirectory
+
         with self._explaining("back up"):
             if not self.path.exists():
                 raise LibraryError(f"there is no library at {self.path.parent}")
