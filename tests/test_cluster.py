@@ -164,16 +164,37 @@ def test_shards_stay_with_the_workers_and_follow_the_library(dask, library, spre
     assert shards <= 1
 
 
-def test_a_filter_gives_the_same_scores_and_moves_no_shard(library, spread, music, sent):
-    for number in range(400, 440):
-        library.add_melody(music.melody(number), str(number), metadata={"set": number % 7})
+def test_filters_and_groups_give_the_same_answers_and_move_no_shard(
+    library, spread, music, sent, monkeypatch
+):
+    """With so few segments that what the workers retrieve decides what is aligned."""
+    monkeypatch.setattr(HumMethod, "settings", replace(HumMethod.settings, segments=6))
+    tune = music.melody(406)
+    melodies = {str(number): music.melody(number) for number in range(400, 440)}
+    melodies |= {f"cover {key}": Melody(tune.pitch + key, tune.hop) for key in (1, 2)}
+    for place, (song, melody) in enumerate(melodies.items()):
+        library.add_melody(melody, song, metadata={"set": place % 2})
     hum = music.hum(406)
     spread.rank(hum)
+    assert len(sent) > 8
     sent.clear()
-    for where in ({"set": 0}, {"title": "406"}):
-        ours, theirs = (each.rank(hum, where=where) for each in (spread, library))
-        assert_same_scores(ours.by_line, theirs.by_line)
-        assert spread.search(hum, where=where)[0].song == "406"
+    asked, answer = [], spread._cluster.call
+    monkeypatch.setattr(spread._cluster, "call", lambda *a, **k: asked.append(a) or answer(*a, **k))
+    for wanted, group in [
+        ({}, {"406", "cover 1", "cover 2"}),
+        ({"where": {"set": 0}}, {"406", "cover 1"}),
+        ({"where": {"title": "406"}}, {"406"}),
+        ({"words": "cover"}, {"cover 1", "cover 2"}),
+        ({"where": {"set": 1}, "words": "cover"}, {"cover 2"}),
+    ]:
+        asked.clear()
+        found = spread.search(hum, **wanted)
+        assert asked
+        assert {match.song for match in found if match.group == 1} == group
+        assert found.to_json() == library.search(hum, **wanted).to_json()
+        assert_same_scores(*(each.rank(hum, **wanted).by_line for each in (spread, library)))
+    assert spread.similar("406").to_json() == library.similar("406").to_json()
+    assert spread.timeline(tune) == library.timeline(tune) != []
     assert not sent
 
 

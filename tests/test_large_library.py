@@ -11,6 +11,7 @@ from humdex.align.codes import END
 from humdex.formats.tables import ListRow
 from humdex.library import index
 from humdex.library.index import columns
+from humdex.library.search import streaming
 from humdex.methods import get_method, shards
 from humdex.methods.hum import HumMethod, embedding
 from humdex.methods.hum.retrieve import LookupTable
@@ -145,6 +146,12 @@ def test_an_add_after_a_quiet_month_keeps_the_default_index(library, music):
         os.utime(folder, (0, 0))
     library.add(music.folder, workers=0)
     assert files_of(library) == before
+
+
+def test_variants_of_a_method_share_its_open_index(library, music):
+    add(library, music, [1])
+    first, other = (library.searcher.snapshot(m) for m in (HumMethod(), streaming._FirstPass()))
+    assert first is other
 
 
 def test_remembered_names_follow_other_writers(library, music):
