@@ -15,7 +15,18 @@ import numpy as np
 import pytest
 
 import humdex
-from humdex import Library, LimitError, Melody, Notes, UsageError, demo, formats, methods, pitch
+from humdex import (
+    InputError,
+    Library,
+    LimitError,
+    Melody,
+    Notes,
+    UsageError,
+    demo,
+    formats,
+    methods,
+    pitch,
+)
 from humdex.formats.synthesis import synthesise, wav_bytes
 
 REFERENCE = (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
@@ -173,3 +184,13 @@ def test_bytes_are_kept_under_a_name_that_any_system_can_store(library, music, n
     library.add(music.write("tune.mid", 1).read_bytes(), name=name, workers=0)
     (path,) = library.files()
     assert (path.parents[2], path.name) == (library.folder, kept)
+
+
+def test_two_common_slips_are_named(library, music):
+    library.add(path := music.write("a.mid", 0), workers=0)
+    with path.open("rb") as file:
+        library.search(file)
+        with pytest.raises(UsageError, match=r"seek\(0\)"):
+            library.search(file)
+    with pytest.raises(InputError, match="from_hz"):
+        library.search(Melody(np.repeat([262, 294, 330, 262, 349], 50), 0.01))

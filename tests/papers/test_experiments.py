@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from test_identity import book
 
-from humdex import Melody
+from humdex import Melody, UsageError
 from humdex.cli import humdex
 from humdex.evaluation import evaluate
 from humdex.evaluation.experiments import EXPERIMENTS, run_experiment, valero_mas
@@ -119,6 +119,14 @@ def test_a_first_row_may_be_a_folder_unreadable_or_a_tune_of_a_book(music, tmp_p
     assert canonical(*rows).reciprocals.tolist() == [1, 1, 1]
     (music.folder / "book.abc").write_text(book(3, 2))
     assert canonical(*rows).reciprocals[2] < 1
+
+
+@pytest.mark.parametrize("name", ["report.md", "results.csv"])
+def test_a_file_of_the_users_is_not_replaced(name, task):
+    (task / name).write_text("my own")
+    with pytest.raises(UsageError, match="not this experiment's"):
+        run_experiment("yeh-fang", task, task)
+    assert (task / name).read_text() == "my own"
 
 
 def test_the_command(task, tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ import httpx
 import psutil
 import pytest
 import segno
+from fastapi import FastAPI
 from test_cli import run
 
 from humdex import UsageError
@@ -238,3 +239,15 @@ def test_the_demo_serves_its_tunes_until_interrupted(monkeypatch):
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
+
+
+def test_it_may_be_mounted_in_another_application(library):
+    async def visit():
+        (host := FastAPI()).mount("/hum", create_app(library, token="key"))
+        transport = httpx.ASGITransport(host)
+        async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as own:
+            routes = ("api/songs", "?token=key", "", "api/songs")
+            return [(await own.get(f"/hum/{route}")).status_code for route in routes]
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(asyncio.run, visit()).result() == [401, 303, 200, 200]

@@ -21,6 +21,7 @@ MAX_LYRIC_LINES = 10_000  # that are kept for a tune; an opera has some 2,000
 MAX_SIDECAR_BYTES = 1 << 20  # a cue sheet or .lrc file
 MAX_METADATA_BYTES = 1 << 16  # as JSON, for one call of `add`
 MAX_TRACKS = 1000  # in one recording; a disc has at most 99
+HIGHEST_PITCH = 136  # 20 kHz
 
 
 def check_duration(seconds: float, limit: float) -> None:

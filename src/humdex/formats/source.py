@@ -117,6 +117,9 @@ def bytes_of(given: object) -> Given | None:
         data = read()
     if not isinstance(data, bytes):
         raise UsageError("a file must be open in binary mode")
+    with suppress(AttributeError, OSError):  # a stream need not know its place
+        if not data and given.tell():  # type: ignore[attr-defined]
+            raise UsageError("the file has been read to its end already: call its seek(0) first")
     name = getattr(given, "name", "")
     return Given(data, name if isinstance(name, str) else "")
 
@@ -141,8 +144,10 @@ def as_on_disk(path: Path) -> Path:
     """For a path that was written on such a system. A name that fits several is left as it is."""
     if os.path.lexists(path):
         return path
-    found = Path()
-    for name in path.parts:
+    found, names = (
+        (path.parent, [path.name]) if os.path.lexists(path.parent) else (Path(), path.parts)
+    )
+    for name in names:
         same: list[str] = []
         if not os.path.lexists(found / name):
             with suppress(OSError, ValueError):

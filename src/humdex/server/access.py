@@ -64,7 +64,7 @@ class Access:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                if scope["path"] == DOCS:
+                if _path_of(scope) == DOCS:
                     headers["Content-Security-Policy"] = _INLINE_POLICY
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
@@ -74,7 +74,7 @@ class Access:
         await answer(scope, receive, send_with_headers)
 
     def _intercept(self, request: HTTPConnection) -> Response | None:
-        keys, path = self.keys, request.scope["path"]
+        keys, path = self.keys, _path_of(request.scope)
         name, port = _name_and_port(request.headers.get("host", ""))
         if request.headers.get("origin") not in keys.origins and _is_from_another_site(request):
             return refusal(HTTPException(403, _why_not_our_site(request)))
@@ -104,6 +104,12 @@ class Access:
         return refusal(HTTPException(401, reason, _CHALLENGE))
 
 
+def _path_of(scope: Scope) -> str:
+    """Within this application, which another may have mounted under a prefix."""
+    path: str = scope["path"]
+    return path.removeprefix(scope.get("root_path", "").rstrip("/"))
+
+
 def _same(offered: str, secret: str) -> bool:
     return secrets.compare_digest(offered.encode(errors="replace"), secret.encode())
 
@@ -129,7 +135,7 @@ def _is_from_another_site(request: HTTPConnection) -> bool:
     headers = request.headers
     if (origin := headers.get("origin")) is not None:
         return origin.partition("://")[2].lower() != headers.get("host", "?").lower()
-    is_link = request.scope.get("method") == "GET" and request.scope["path"] in ("/", DOCS)
+    is_link = request.scope.get("method") == "GET" and _path_of(request.scope) in ("/", DOCS)
     return not is_link and headers.get("sec-fetch-site") in ("cross-site", "same-site")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from humdex.errors import UsageError
 from humdex.evaluation.experiments import valero_mas, yeh_fang
 from humdex.evaluation.experiments.grid import Experiment, Grid, Outcome
-from humdex.evaluation.experiments.report import Report, write_report
+from humdex.evaluation.experiments.report import Report, check_folder, write_report
 from humdex.evaluation.tasks import Task
 from humdex.library import Event
 from humdex.library.paths import AnyPath
@@ -46,6 +46,7 @@ def run_experiment(
     methods = experiment.methods()
     methods += [method for method in others if method not in methods]
     folder = Path(folder).expanduser()
+    check_folder(experiment, folder)
     folder.mkdir(parents=True, exist_ok=True)
     songs_by = extractor or experiment.song_extractor
     with task.open_library(extractor=songs_by, workers=threads, progress=adding) as library:

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from humdex.errors import UsageError
 from humdex.evaluation.experiments.grid import Experiment, Grid, Outcome
 from humdex.evaluation.running import TOPS
 from humdex.formats.tables import write_csv
 from humdex.methods import Method
 
 FIGURES = ("MRR", *(f"Top-{top} %" for top in TOPS))
+_COLUMNS = ("method", "options", "input", "collection", "count", "queries", "failed", "mrr")
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,19 @@ class Report:
     """The queries that could not be used, each with its cause."""
 
 
+def check_folder(experiment: Experiment, folder: Path) -> None:
+    """Only an earlier report of the same experiment is replaced: the names are common ones."""
+    starts = {"report.md": f"# {experiment.title}", "results.csv": ",".join(_COLUMNS)}
+    for name, start in starts.items():
+        path = folder / name
+        if path.exists() and not start.encode().startswith(path.read_bytes()[: len(start)]):
+            raise UsageError(f"{path} is not this experiment's: move it, or name another --output")
+
+
 def write_report(
     experiment: Experiment, grid: Grid, outcomes: list[Outcome], others: list[Method], folder: Path
 ) -> Report:
-    header = ["method", "options", "input", "collection", "count", "queries", "failed", "mrr"]
-    header += [*(f"top{top}" for top in TOPS), "mrr_ties_last"]
+    header = [*_COLUMNS, *(f"top{top}" for top in TOPS), "mrr_ties_last"]
     with (folder / "results.csv").open("w", encoding="utf-8", newline="") as stream:
         write_csv(stream, header, map(_csv_row, outcomes))
     paragraphs = [

@@ -6,7 +6,7 @@ import numpy as np
 
 from humdex.errors import InputError
 from humdex.formats.content import Piece, Unreadable
-from humdex.formats.limits import MAX_AUDIO_SECONDS, MAX_TABLE_BYTES, check_duration
+from humdex.formats.limits import HIGHEST_PITCH, MAX_AUDIO_SECONDS, MAX_TABLE_BYTES, check_duration
 from humdex.formats.scores.assembly import Doubles
 from humdex.formats.source import Source
 from humdex.formats.tables.columns import Columns, read_columns
@@ -18,7 +18,6 @@ PV_HOP = 0.032  # 256 samples at 8 kHz
 
 _SHORTEST_HOP = 0.001
 _LONGEST_HOP = 0.9  # from here on the times are frame numbers or milliseconds
-_HIGHEST_PITCH = 136  # 20 kHz
 _TIME_NAME = re.compile(r"time|sec|^t$|^ms$", re.IGNORECASE)
 _HZ_NAME = re.compile(r"freq|hz|f0|pitch", re.IGNORECASE)
 _MIDI_NAME = re.compile(r"midi|semitone", re.IGNORECASE)
@@ -37,7 +36,7 @@ def read(source: Source) -> list[Piece | Unreadable]:
     if not table.values.size:
         raise InputError("no rows of numbers")
     melody = _pitch_vector(table) if is_pv else _pitch_track(*_times_and_hz(table))
-    if (melody.pitch > _HIGHEST_PITCH).any():
+    if (melody.pitch > HIGHEST_PITCH).any():
         unit = "MIDI pitch, not hertz" if is_pv else "seconds and hertz"
         raise InputError(f"its pitch is too high to hear: a {source.suffix} file holds {unit}")
     return [Piece(melody)]
@@ -71,9 +70,7 @@ def _times_and_hz(table: Columns) -> tuple[Doubles, Doubles]:
     if names and _MILLISECONDS.search(names[time]):
         times = times / 1000
     if names and _MIDI_NAME.search(names[pitch]):
-        hz = semitones_to_hz(np.where(hz > 0, hz.clip(max=2 * _HIGHEST_PITCH), np.nan)).astype(
-            float
-        )
+        hz = semitones_to_hz(np.where(hz > 0, hz.clip(max=2 * HIGHEST_PITCH), np.nan)).astype(float)
     # CREPE and its like give a frequency for every frame, and say beside it which to believe.
     voicing = named(*_VOICING_NAMES, besides=pitch)
     if voicing is not None and (hz > 0).all():

@@ -12,6 +12,7 @@ from humdex import formats
 from humdex.errors import InputError, LimitError, UsageError
 from humdex.formats.audio import Recording
 from humdex.formats.content import Audio, Piece, Score
+from humdex.formats.limits import HIGHEST_PITCH
 from humdex.formats.source import bytes_of
 from humdex.library.ingest.analysis import lines_of
 from humdex.library.paths import no_such_tune, split_tune_id
@@ -94,6 +95,8 @@ def read_query(query: Query, *, extractor: str = QUERY_EXTRACTOR, name: str = ""
     melody = read_melody(query, extractor=extractor, limit=MAX_SECONDS, name=name)
     if not melody.voiced.any():
         raise InputError(NO_MELODY)
+    if (melody.pitch > HIGHEST_PITCH).any():
+        raise InputError("its pitch is too high to hear: for hertz, use Melody.from_hz")
     if melody.voiced_duration < MIN_PITCH_SECONDS:
         seconds = int(10 * melody.voiced_duration) / 10
         raise InputError(f"too short: only {seconds} s of melody was heard; hum for 5 s or more")
