@@ -80,7 +80,7 @@ def test_the_python_page_runs(home, monkeypatch, capsys):
     exec(python_of("python.md"), {"__name__": __name__})
     printed = capsys.readouterr().out.splitlines()
     assert printed[1].startswith("Auld Lang Syne ")
-    assert "id-7 {'owner': 'ann'}" in printed
+    assert "id-7 {'mood': 'calm'}" in printed
     assert printed[-2].startswith("1.000")
 
 
