@@ -264,3 +264,16 @@ def test_a_read_only_library_searches(library, music, prepare):
                     frozen.set_setting("a", 1)
         finally:
             os.seteuid(user)
+
+
+def test_only_a_few_midi_files_are_read_without_a_worker(library, music, monkeypatch):
+    def refuse(_):
+        raise LibraryError("a worker was wanted")
+
+    monkeypatch.setattr(workers.Pool, "__init__", refuse)
+    assert library.add(music.write("one.mid", 50)).ok
+    in_disguise = music.write("sound.wav", 51).rename(music.folder / "sound.mid")
+    in_disguise.write_bytes(in_disguise.read_bytes()[:10_000])
+    for files in (in_disguise, music.fill(workers.QUICK_FILES + 1)):
+        with pytest.raises(LibraryError, match="a worker was wanted"):
+            library.add(files)

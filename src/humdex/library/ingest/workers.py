@@ -13,9 +13,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from humdex.errors import LibraryError
+from humdex.errors import InputError, LibraryError
+from humdex.formats.source import Source
 from humdex.library.ingest.analysis import Job, analyse
 from humdex.library.store.values import Content, Failure
 from humdex.parallel import count_cores
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 # A batch is one message and one commit. This is some 50 ms of MIDI, or a minute of mp3.
 BATCH_FILES = 64
 BATCH_BYTES = 1 << 20
+QUICK_FILES, QUICK_BYTES = 4, 1 << 18  # the most MIDI that is read in this process
 # A file may take a minute, and one more second for each 10 kB: five times real time for Opus at
 # 16 kbit/s, the most music that a byte holds.
 TIMEOUT_SECONDS = 60.0
@@ -49,6 +52,8 @@ def run_jobs(jobs: Sequence[Job], *, workers: int | None = None) -> Generator[Do
     """Batches of results as they finish. With no workers, the work is done in this process."""
     if not jobs:
         return
+    if _is_quick(jobs):
+        workers = 0
     workers = count_cores() if workers is None else workers
     workers = workers and _affordable(workers)
     batches = make_batches(jobs, workers or 1)
@@ -58,6 +63,18 @@ def run_jobs(jobs: Sequence[Job], *, workers: int | None = None) -> Generator[Do
     with _running(workers) as (threads, pool):
         for future in as_completed(threads.submit(pool.run, analyse, batch) for batch in batches):
             yield future.result()
+
+
+def _is_quick(jobs: Sequence[Job]) -> bool:
+    """A few MIDI files take less time than a process needs to start, and no decoder sees them."""
+    from humdex.formats.scores import midi
+
+    if len(jobs) > QUICK_FILES or sum(job.size for job in jobs) > QUICK_BYTES:
+        return False
+    try:
+        return all(midi.recognises(Source.from_path(Path(job.path))) for job in jobs)
+    except InputError:
+        return False
 
 
 def map_in_processes(
