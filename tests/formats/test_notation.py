@@ -346,3 +346,16 @@ def test_kern_that_was_pasted_with_spaces_for_tabs():
 def test_ultrastar_with_a_space_at_the_end_of_every_line():
     song = "#BPM:15\n: 0 1 0 Hel\n: 1 1 0 lo \n: 2 1 0 you\nE\n".replace("\n", " \n")
     assert formats.read_bytes(song.encode())[0].lyrics[0].text == "Hello you"
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("Калинка", "cp1251"),
+        ("Sí Beag, Sí Mór", "cp1252"),
+        ("O\u2019Neill\u2019s Rock\u2019n\u2019roll", "cp1252"),
+    ],
+)
+def test_the_code_page_of_a_book_is_told_by_its_words(title, encoding):
+    text = f"X:1\nT:{title}\nK:D\n" + '"D"d2f "A"ecA|"G"BGB "D"AFD|\n' * 100
+    assert formats.read_bytes(text.encode(encoding))[0].title == title

@@ -88,10 +88,9 @@ class Source:
         with self.open() as stream:
             return stream.read(self.size)
 
-    def text(self, limit: int, usual: str = "") -> str:
-        """`usual` is the format's code page, for a file that is not Unicode and states none."""
+    def text(self, limit: int) -> str:
         stated = _STATED_ENCODING.search(self.head_text)
-        return decode(self.data(limit), stated[1] if stated else usual)
+        return decode(self.data(limit), stated[1] if stated else "")
 
 
 class Given(NamedTuple):

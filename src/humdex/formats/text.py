@@ -7,7 +7,10 @@ import unicodedata
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16")
 # Windows' code page for each script.
-_CODE_PAGES = ["cp1252", "cp932", "cp949", "gb18030", "big5hkscs"]
+_WESTERN = "cp1252"
+_DOUBLE_BYTE = ["cp932", "cp949", "gb18030", "big5hkscs"]
+# Two characters in a row, and not Western curly quotes, which chardet would take for Japanese.
+_DOUBLE_BYTE_WORD = re.compile(rb"(?![\x91-\x94][ -~][\x91-\x94])[\x80-\xff].?[\x80-\xff]")
 _ALPHABETS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874"]  # no word has a letter of ASCII
 _WORD = re.compile(rb"[\x80-\xff]{2}")
 _OTHER_LATIN = ["cp1250", "cp1254", "cp1257"]
@@ -23,13 +26,18 @@ def encoding_of(data: bytes, stated: str = "") -> str:
     import chardet
     from chardet.registry import lookup_encoding
 
-    likely = _CODE_PAGES + _ALPHABETS * bool(_WORD.search(data))
+    data = data.rstrip(b"\0")  # padding would make it look binary
+    if b"\0" not in data:  # lines of notes or markup would drown the few words
+        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    likely = [_WESTERN]
+    likely += _DOUBLE_BYTE * bool(_DOUBLE_BYTE_WORD.search(data))
+    likely += _ALPHABETS * bool(_WORD.search(data))
     letters = data.translate(None, _ASCII)
     if len(letters) >= _LEAST_LETTERS and len(set(letters)) >= _LEAST_DIFFERENT:
         likely += _OTHER_LATIN
     code_pages = [stated] if stated and lookup_encoding(stated) else likely
     found = chardet.detect(
-        data.rstrip(b"\0"),  # padding would make it look binary
+        data,
         max_bytes=len(data),
         include_encodings=[*_UNICODE, *code_pages],
         no_match_encoding=code_pages[0],

@@ -9,7 +9,6 @@ from humdex.errors import InputError
 from humdex.formats.limits import MAX_SCORE_BYTES
 from humdex.formats.scores import abc_book
 from humdex.formats.scores.abc_text import split_tunes, without_markup
-from humdex.formats.scores.notation import CODE_PAGE
 from humdex.formats.source import Source
 from humdex.library import Library, Tune
 from humdex.library.search.query import read_melody
@@ -56,7 +55,7 @@ def _abc_text(library: Library, tune: Tune) -> str | None:
             and tune.path
             and abc_book.recognises(file := Source.from_path(tune.path))
         ):
-            preface, tunes = split_tunes(without_markup(file.text(MAX_SCORE_BYTES, CODE_PAGE)))
+            preface, tunes = split_tunes(without_markup(file.text(MAX_SCORE_BYTES)))
             text = tunes[(tune.number or 1) - 1]
             now, added = (
                 read_melody(f"{preface}{text}".encode(), name="a.abc"),

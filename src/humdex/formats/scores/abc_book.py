@@ -25,7 +25,7 @@ from humdex.formats.scores.abc_text import (
 )
 from humdex.formats.scores.abc_voice import SYMBOL, Voice
 from humdex.formats.scores.assembly import read_each
-from humdex.formats.scores.notation import CODE_PAGE, Staff, perform
+from humdex.formats.scores.notation import Staff, perform
 from humdex.formats.scores.repeats import play_out, share_signs
 from humdex.formats.source import Source
 from humdex.formats.tags import tagged
@@ -53,7 +53,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Piece | Unreadable]:
-    preface, tunes = split_tunes(without_markup(source.text(MAX_SCORE_BYTES, CODE_PAGE)))
+    preface, tunes = split_tunes(without_markup(source.text(MAX_SCORE_BYTES)))
     defaults = dict(re.findall(r"(?m)^([LMCBR]):(.{0,200})", preface))
     if stated := _PROPAGATION.search(preface):
         defaults["I"] = stated[0][2:]

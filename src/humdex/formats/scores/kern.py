@@ -18,7 +18,7 @@ from humdex.formats.limits import (
 )
 from humdex.formats.lyrics import hyphenated
 from humdex.formats.scores.assembly import read_each
-from humdex.formats.scores.notation import CODE_PAGE, STEPS, Bar, Note, Staff, dotted, perform
+from humdex.formats.scores.notation import STEPS, Bar, Note, Staff, dotted, perform
 from humdex.formats.scores.repeats import play_out, split_sections
 from humdex.formats.source import Source
 from humdex.formats.tags import tagged
@@ -48,7 +48,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Piece | Unreadable]:
-    text = re.sub(r"(?m)^[ \t]++", "", source.text(MAX_SCORE_BYTES, CODE_PAGE))
+    text = re.sub(r"(?m)^[ \t]++", "", source.text(MAX_SCORE_BYTES))
     if "\t" not in text and re.search(r"(?m)^\*\*\S++ ++\*\*", text):
         # Pasted from a page or a mail. One space joins the notes of a chord.
         text = re.sub(r"  ++| (?=\*\*)", "\t", text)

@@ -21,7 +21,7 @@ from humdex.formats.limits import (
     file_tally,
 )
 from humdex.formats.lyrics import hyphenated
-from humdex.formats.scores.notation import CODE_PAGE, STEPS, Bar, Note, Sign, Staff, dotted, perform
+from humdex.formats.scores.notation import STEPS, Bar, Note, Sign, Staff, dotted, perform
 from humdex.formats.scores.repeats import (
     CODA,
     DA_CAPO,
@@ -63,7 +63,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> list[Piece | Unreadable]:
     score = _unzipped(source) if source.head.startswith(b"PK") else source
-    root = _parse(score.text(MAX_XML_BYTES, CODE_PAGE))
+    root = _parse(score.text(MAX_XML_BYTES))
     listed = {part.get("id", ""): part for part in root.iterfind("part-list/score-part")}
     bars: list[Bar] = []
     staves: dict[str, Staff] = {}

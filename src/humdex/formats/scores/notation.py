@@ -16,8 +16,6 @@ from humdex.formats.lyrics import Syllable, join_syllables
 from humdex.formats.scores.assembly import DEFAULT_QUARTER, Clock, RawPart, clock, make_piece
 
 STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
-# Of ABC, kern and XML that is not Unicode. Among so many signs, a title is too little to go by.
-CODE_PAGE = "cp1252"
 _TOUCHING = 1e-4  # well under a 1024th note, well over the rounding of tuplets
 _LONGEST_SYLLABLE = 200  # some put a whole line under one note
 _TEMPOS = (4, 2000)  # quarters a minute; anything outside is a slip
