@@ -6,8 +6,10 @@ write the module and name it in `_FORMATS`.
 """
 
 import re
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from humdex.errors import InputError, NotMusicError
 from humdex.formats.audio.albums import SIDECAR_SUFFIXES, Sidecars, find_sidecars, split_album
@@ -40,19 +42,16 @@ __all__ = [
 ]
 
 # The first that recognises a file reads it. Audio has too many signatures to list, so it is last.
-_FORMATS = [
-    import_module(f"{__name__}.{name}")
-    for name in (
-        "scores.unsupported",
-        "scores.midi",
-        "scores.musicxml",
-        "scores.kern",
-        "scores.ultrastar",
-        "scores.abc_book",
-        "tables.pitch_files",
-        "audio",
-    )
-]
+_FORMATS = (
+    "scores.unsupported",
+    "scores.midi",
+    "scores.musicxml",
+    "scores.kern",
+    "scores.ultrastar",
+    "scores.abc_book",
+    "tables.pitch_files",
+    "audio",
+)
 _APPLE_DOUBLE = b"\0\5\26\7"  # "._song.mp3", left beside every file that a Mac copies
 
 
@@ -85,17 +84,22 @@ def read_bytes(data: bytes, name: str = "") -> list[Piece | Unreadable]:
 def _read(source: Source) -> list[Piece | Unreadable]:
     if source.head.startswith(_APPLE_DOUBLE):
         raise NotMusicError("a macOS companion file")
-    promised = next((f.NAME for f in _FORMATS if source.suffix in f.SUFFIXES), None)
-    for format_ in _FORMATS:
+    for format_ in _formats():
         if format_.recognises(source):
             try:
                 tunes: list[Piece | Unreadable] = format_.read(source)
             except UnknownFormatError:
                 break
             return tunes
+    promised = next((f.NAME for f in _formats() if source.suffix in f.SUFFIXES), None)
     if promised is None:
         raise NotMusicError("not music")
     raise InputError(_instead_of(promised, source))
+
+
+def _formats() -> Iterator[ModuleType]:
+    """Each is imported once a file gets as far as it."""
+    return (import_module(f"{__name__}.{name}") for name in _FORMATS)
 
 
 def _instead_of(promised: str, source: Source) -> str:

@@ -15,9 +15,7 @@ from humdex.formats.audio.recording import Mark, Recording
 from humdex.formats.audio.tags import with_tags
 from humdex.formats.content import LyricLine, Piece
 from humdex.formats.limits import MAX_SIDECAR_BYTES, MAX_TRACKS, check_count
-from humdex.formats.lyrics import read_lyrics
 from humdex.formats.source import Source, spelling_of
-from humdex.formats.tags import tagged
 from humdex.formats.text import printable
 
 SIDECAR_SUFFIXES = (".cue", ".lrc")
@@ -66,6 +64,9 @@ def find_sidecars(files: Iterable[Path]) -> dict[Path, Sidecars]:
 
 def split_album(whole: Piece, path: Path, sidecars: Sidecars | None) -> Iterator[Piece]:
     """The tracks of a recording, or else the recording itself."""
+    from humdex.formats.lyrics import read_lyrics
+    from humdex.formats.tags import tagged
+
     recording = whole.content
     assert isinstance(recording, Recording)
     if sidecars is None:

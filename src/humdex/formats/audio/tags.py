@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from humdex.formats.content import Piece
 from humdex.formats.limits import MAX_TAG_VALUES
-from humdex.formats.lyrics import read_lyrics
 from humdex.formats.source import Source
-from humdex.formats.tags import clean_tag, tagged
 from humdex.formats.text import decode, encoding_of
 
 Tags = dict[str, list[str]]
@@ -40,6 +38,8 @@ def all_tags(source: Source, from_ffmpeg: dict[str, str]) -> Tags:
     FFmpeg knows every container, but misses ID3v1 behind ID3v2, further values and timed lyrics,
     which tinytag has. Neither reads APEv2 in an MP3, which beats the 30 letters of ID3v1.
     """
+    from humdex.formats.tags import clean_tag
+
     tiny, ape, ffmpeg = _tinytag(source), _named(_ape_items(source)), from_container(from_ffmpeg)
     merged: Tags = {}
     for tags in (ffmpeg, ape, tiny) if source.head.startswith(b"ID3") else (ffmpeg, tiny, ape):
@@ -56,6 +56,9 @@ def from_container(tags: dict[str, str]) -> Tags:
 
 
 def with_tags(piece: Piece, tags: Tags) -> Piece:
+    from humdex.formats.lyrics import read_lyrics
+    from humdex.formats.tags import tagged
+
     fields = {name: values for name, values in tags.items() if name not in ("lyrics", "cuesheet")}
     piece = tagged(piece, **fields)
     if piece.artist is None:

@@ -16,7 +16,6 @@ from humdex.formats.limits import (
     check_duration,
     check_notes,
 )
-from humdex.formats.lyrics import tidy
 from humdex.melody import Notes
 
 T = TypeVar("T")
@@ -58,6 +57,8 @@ def make_piece(
     parts: Sequence[RawPart], syllables: ArrayLike, lyrics: Iterable[LyricLine]
 ) -> Piece:
     """From parts, none empty. Times are in seconds."""
+    from humdex.formats.lyrics import tidy
+
     if not parts:
         raise InputError("no pitched notes")
     check_count(len(parts), MAX_PARTS, "parts")

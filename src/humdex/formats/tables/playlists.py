@@ -1,6 +1,5 @@
 """Playlists: M3U, PLS, XSPF, and Windows Media's WPL and ASX."""
 
-import html
 import os
 import re
 from collections.abc import Iterable
@@ -38,6 +37,8 @@ class Playlist(NamedTuple):
 
 def read_playlist(path: Path) -> Playlist:
     """Its extension, one of `PLAYLIST_SUFFIXES`, tells its format."""
+    import html
+
     source = Source.from_path(path)
     if source.suffix not in _ENTRIES or (source.size and not source.head_text):
         raise InputError("not a playlist: save it as M3U, PLS or XSPF")
