@@ -1,6 +1,7 @@
 """Whatever happens, the library opens and holds all that was reported as added."""
 
 import ctypes
+import io
 import os
 import random
 import shutil
@@ -19,7 +20,7 @@ import pytest
 
 from humdex import Library, LibraryError, UsageError
 from humdex.library.ingest import workers
-from humdex.library.store import database, migrations
+from humdex.library.store import archive, database, migrations
 from humdex.library.store.values import Failure
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and user ids")
@@ -128,6 +129,58 @@ def test_a_backup_is_one_moment_and_restores(library, music, tmp_path):
     with Library(restored) as library:
         assert library.tunes() == before
         assert library.search(music.hum(9))[0].song == "Lullaby"
+
+
+def fill_own_folders(library, music):
+    """The content of what then lies there. `uploads/2` is the user's own, having no mark."""
+    library.add(music.write("a.mid", 0).read_bytes(), workers=0)
+    for shelf in (1, 2):
+        (folder := library.folder / "uploads" / str(shelf) / "album").mkdir(parents=True)
+        shutil.move(music.write("b.mid", shelf), folder)
+    (library.folder / "uploads/1-by-humdex").touch()
+    library.add(library.folder / "uploads/1", workers=0)
+    return {tune.song: tune.path.read_bytes() for tune in library.tunes()}
+
+
+def own_content(folder):
+    with Library(folder) as library:
+        assert all(tune.path.is_relative_to(folder) for tune in library.tunes())
+        return {tune.song: tune.path.read_bytes() for tune in library.tunes()}
+
+
+def test_a_backup_brings_back_the_music_in_the_librarys_folder(
+    library, music, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(archive, "BLOCK_BYTES", 100)
+    content = fill_own_folders(library, music)
+    library.backup(backup := tmp_path / "backup.db")
+    shutil.rmtree(library.folder)
+    with closing(sqlite3.connect(backup)) as db, db:
+        for name in ("../stray", "uploads/1/../../../stray", str(tmp_path / "stray"), "stray"):
+            archive.put(db, name, io.BytesIO(b"no part of a library"))
+    (restored := tmp_path / "restored").mkdir()
+    shutil.copy(backup, restored / "library.db")
+
+    assert len(content) == 2
+    assert own_content(restored) == own_content(restored) == content
+    assert sorted(path.name for path in (restored / "uploads").iterdir()) == ["1", "1-by-humdex"]
+    assert not list(tmp_path.rglob("stray"))
+    assert b"no part of a library" not in (restored / "library.db").read_bytes()
+
+
+def test_the_music_in_a_librarys_folder_goes_with_it(library, music, tmp_path):
+    content = fill_own_folders(library, music)
+    library.close()
+    assert own_content(shutil.move(library.folder, tmp_path / "elsewhere")) == content
+
+
+def test_a_users_file_that_was_named_like_an_upload_is_not_taken_for_it(library, music, tmp_path):
+    fill_own_folders(library, music)
+    (folder := tmp_path / "site/uploads/1/album").mkdir(parents=True)
+    library.add(path := shutil.move(music.write("b.mid", 5), folder), workers=0)
+    os.remove(path)  # noqa: PTH107
+    with Library(library.folder) as reopened:
+        assert len(reopened.tunes_in(folder)) == 1
 
 
 def test_a_backup_replaces_nothing_else(library, music, tmp_path):

@@ -125,7 +125,12 @@ def test_a_kill_during_the_migration_loses_nothing(tmp_path):
     for folder in folders:
         with Library(folder) as library:
             library.set_setting("written", True)
-            assert listed(library) == LISTED
+        with Library(folder) as library:
+            upload = "/collection/library/uploads/1/up.abc"
+            moved = {upload: str(folder / "uploads/1/up.abc")}
+            assert listed(library) == [
+                t | {"path": moved.get(t["path"], t["path"])} for t in LISTED
+            ]
 
 
 def test_wrongly_merged_songs_come_apart_without_a_new_extraction(old, folder, monkeypatch):

@@ -211,8 +211,8 @@ def relocate(old: str, new: str, folder: str | None) -> None:
 @click.argument("file", type=arguments.FILE)
 @arguments.library_option
 def backup(file: str, folder: str | None) -> None:
-    """Write the library's songs, labels and hums to FILE, also while it is in use. To restore
-    them, copy FILE into an empty folder as library.db.
+    """Write the library's songs, labels, hums and uploads to FILE, also while it is in use. To
+    restore them, copy FILE into an empty folder as library.db.
 
     \b
       humdex backup ~/humdex-backup.db

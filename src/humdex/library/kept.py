@@ -7,9 +7,11 @@ from pathlib import Path, PurePosixPath
 
 from humdex.errors import LibraryError
 
-FOLDER = "added"
+ADDED = "added"
+KEY = "[0-9a-f]{32}"  # of a folder in it
+UPLOADS = "uploads"  # the server's
+MARK = "-by-humdex"  # beside a shelf that we made: a library may lie among the user's own `uploads`
 NAME_BYTES = 200  # file systems allow 255
-_KEY = re.compile("[0-9a-f]{32}")
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')  # on Windows, or anywhere
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
@@ -28,7 +30,7 @@ def keep(library_folder: Path, data: bytes, name: str, song: str | None) -> Path
 
     digest = hashlib.sha256(f"{song!a} {name!a} ".encode())
     digest.update(data)
-    path = library_folder / FOLDER / digest.hexdigest()[:32] / (portable_name(name) or "untitled")
+    path = library_folder / ADDED / digest.hexdigest()[:32] / (portable_name(name) or "untitled")
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +45,7 @@ def keep(library_folder: Path, data: bytes, name: str, song: str | None) -> Path
 
 def own_copy(library_folder: Path, path: Path) -> Path | None:
     """If `keep` wrote a file, where this library has it. The library may have moved since."""
-    is_kept = path.parent.parent.name == FOLDER and _KEY.fullmatch(path.parent.name)
+    is_kept = path.parent.parent.name == ADDED and re.fullmatch(KEY, path.parent.name)
     return library_folder.joinpath(*path.parts[-3:]) if is_kept else None
 
 

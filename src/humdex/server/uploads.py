@@ -18,10 +18,8 @@ from starlette.datastructures import UploadFile
 from humdex.errors import LibraryError
 from humdex.formats import SIDECAR_SUFFIXES
 from humdex.library import Library
-from humdex.library.kept import portable_name
+from humdex.library.kept import MARK, UPLOADS, portable_name
 
-FOLDER = "uploads"
-MARK = "-by-humdex"  # beside a shelf that we made: a library may lie among the user's own `uploads`
 LEAVING = "uploads.leaving"  # a setting: the uploads that wait for their removal to be final
 DEEPEST = 16
 
@@ -31,7 +29,7 @@ _Drafts = dict[PurePosixPath, Path]
 
 class Uploads:
     def __init__(self, library: Library) -> None:
-        self._library, self._folder = library, library.folder / FOLDER
+        self._library, self._folder = library, library.folder / UPLOADS
         self._lock = threading.Lock()
         self._in_hand: set[Path] = set()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from humdex.errors import UsageError, require
-from humdex.library import index
+from humdex.library import index, own_files
 from humdex.library.paths import AnyPath, real_path
 from humdex.library.search.searcher import Searcher
 from humdex.library.store.database import Database
@@ -27,6 +27,7 @@ class Core:
         require("scheduler", scheduler, str, None)
         self.folder = real_path(default_folder() if folder is None else folder)
         self.database = Database(self.folder)
+        own_files.settle(self.database)
         self._cluster = None
         if scheduler is not None:
             from humdex.library.cluster import Cluster

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from humdex.errors import InputError, UsageError, require
-from humdex.library import kept
+from humdex.library import kept, own_files
 from humdex.library.drives import Drives
 from humdex.library.facade.core import Core
 from humdex.library.paths import AnyPath, as_path, as_text, canonical, is_gone
@@ -198,13 +198,15 @@ class Upkeep(Core):
     def backup(self, target: AnyPath) -> None:
         """Write the library as it is at one moment to a file, while others may work on it.
 
+        The file also holds the music that was uploaded or added as bytes.
+
         Args:
             target: A new file, or an earlier backup.
 
         Example:
             >>> library.backup("backup.db")
         """
-        self.database.back_up(as_path(target))
+        self.database.back_up(as_path(target), lambda db: own_files.pack(db, self.folder))
 
     def setting(self, name: str, default: Any = None) -> Any:
         """What `set_setting` has kept.

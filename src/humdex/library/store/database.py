@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar, cast
 from urllib.parse import quote
 
 from humdex.errors import LibraryError, UsageError
-from humdex.library.store import listing, migrations
+from humdex.library.store import archive, listing, migrations
 from humdex.library.store.shares import Storage, storage_of
 
 T = TypeVar("T")
@@ -114,7 +114,7 @@ class Database:
             unless_ready.pop_all()
             return db
 
-    def back_up(self, target: Path) -> None:
+    def back_up(self, target: Path, add_to: Callable[[sqlite3.Connection], None]) -> None:
         """Replaces nothing but an earlier backup, and that only once the new one is whole."""
         from tempfile import TemporaryDirectory
 
@@ -127,8 +127,24 @@ class Database:
                 draft = Path(folder, FILE_NAME)
                 with closing(self._open()[0]) as db, closing(sqlite3.connect(draft)) as copy:
                     db.backup(copy)
+                    with copy:
+                        add_to(copy)
                     _use_log(copy)  # as a new library does, wherever this one lies
                 draft.replace(target)
+
+    def is_backup(self) -> bool:
+        """Whether it has files inside it."""
+        with self._explaining("read"), self._lock:
+            return self._anchor is not None and archive.is_in(self._anchor)
+
+    def is_current(self) -> bool:
+        """Whether it exists, in today's format."""
+        with self._explaining("read"), self._lock:
+            return self._anchor is not None and self._format(self._anchor) == migrations.FORMAT
+
+    def compact(self) -> None:
+        with self._explaining("write to"), closing(self.writer()) as db:
+            db.execute("VACUUM")
 
     def _is_ours(self, other: Path) -> bool:
         if not other.is_file() or other.samefile(self.path):

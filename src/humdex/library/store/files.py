@@ -64,10 +64,21 @@ def named(db: Connection, target: AnyPath) -> list[int]:
 
 
 def _under(db: Connection, path: str) -> list[int]:
-    prefix = os.fsencode(path.rstrip(os.sep) + os.sep)
-    beyond = prefix[:-1] + bytes([prefix[-1] + 1])
     query = "SELECT id FROM files WHERE path = ? OR (path > ? AND path < ?)"
-    return [file for (file,) in db.execute(query, (os.fsencode(path), prefix, beyond))]
+    return [file for (file,) in db.execute(query, (os.fsencode(path), *_bounds(path)))]
+
+
+def outside(db: Connection, folder: str, *, holding: str) -> list[str]:
+    """The paths with that text in them that do not lie in the folder."""
+    query = "SELECT path FROM files WHERE (path < ? OR path > ?) AND instr(path, ?)"
+    rows = db.execute(query, (*_bounds(folder), os.fsencode(holding)))
+    return [from_stored(path) for (path,) in rows]
+
+
+def _bounds(folder: str) -> tuple[bytes, bytes]:
+    """All paths in it sort between these."""
+    prefix = os.fsencode(folder.rstrip(os.sep) + os.sep)
+    return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
 
 
 def at(db: Connection, path: str) -> Row | None:

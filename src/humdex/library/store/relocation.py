@@ -7,8 +7,11 @@ from sqlite3 import Connection
 from humdex.library.store import files, removal, tunes
 
 
-def relocate(db: Connection, old: str, new: Path) -> list[str]:
-    """`old` may be a path of another system. Returns the new paths of the files under it."""
+def relocate(db: Connection, old: str, new: Path, *, rename: bool = True) -> list[str]:
+    """`old` may be a path of another system. Returns the new paths of the files under it.
+
+    With `rename`, songs that are named by their paths follow.
+    """
     flavour = PureWindowsPath if PureWindowsPath(old).drive else PurePosixPath
 
     def moved(stored: str) -> str | None:
@@ -18,7 +21,7 @@ def relocate(db: Connection, old: str, new: Path) -> list[str]:
     known = files.all_files(db)
     moves = {file: path for file in known.values() if (path := moved(file.path))}
     touched = tunes.Touched()
-    for file in moves:
+    for file in moves if rename else ():
         tunes.touch_file(db, file.id, touched)
     for file in moves:  # out of each other's way, should one folder hold the other
         db.execute("UPDATE files SET path = CAST(id AS BLOB) WHERE id = ?", (file.id,))
