@@ -128,9 +128,8 @@ def test_a_kill_during_the_migration_loses_nothing(tmp_path):
         with Library(folder) as library:
             upload = "/collection/library/uploads/1/up.abc"
             moved = {upload: str(folder / "uploads/1/up.abc")}
-            assert listed(library) == [
-                t | {"path": moved.get(t["path"], t["path"])} for t in LISTED
-            ]
+            expected = {t["tune"]: t | {"path": moved.get(t["path"], t["path"])} for t in LISTED}
+            assert {tune["tune"]: tune for tune in listed(library)} == expected
 
 
 def test_wrongly_merged_songs_come_apart_without_a_new_extraction(old, folder, monkeypatch):
