@@ -89,16 +89,14 @@ class Collection:
         if draw < 0.24:  # quick or slow, as another score or an instrument has it
             pace = 2 ** rng.uniform(-2, 0) if rng.random() < 0.4 else 2 ** rng.normal(0, 0.2)
             return Hum(song.name, _played(tune.stretched(pace), seconds, rng), "anywhere")
-        hum = variation.hummed(variation.pick_passage(tune, seconds, rng), rng)
-        return Hum(song.name, replace(variation.as_tracked(hum, rng), alternative=None), "anywhere")
+        return Hum(song.name, _hummed(tune, seconds, rng), "anywhere")
 
     def sung(self, song: Song, seconds: float) -> Hum:
         """With the words: a record's tune, or a score's as another arranger has it."""
         rng = self.rng
         tune = song.tunes[0 if song.lines else rng.integers(1, len(song.tunes))]
         manner = singer.fan(rng) if song.lines or rng.random() < 0.6 else None
-        hum = variation.hummed(variation.pick_passage(tune, seconds, rng), rng, manner)
-        return Hum(song.name, replace(variation.as_tracked(hum, rng), alternative=None), "anywhere")
+        return Hum(song.name, _hummed(tune, seconds, rng, manner), "anywhere")
 
     def real(self, hum: Hum) -> Hum:
         melody, group, draw = hum.melody, hum.source, self.rng.random()
@@ -237,6 +235,13 @@ def _in_new_guise(song: Song, rng: Generator) -> tuple[Song, list[Melody]]:
         notes = notes[notes.start < notes.start[0] + LONGEST_SCORE]
     written = variation.resequenced(notes, rng).stretched(2 ** rng.normal(0, 0.22))
     return replace(song, tunes=(notes, *song.tunes[1:])), [Melody.from_notes(written)]
+
+
+def _hummed(
+    tune: Notes, seconds: float, rng: Generator, manner: singer.Manner | None = None
+) -> Melody:
+    hum = variation.hummed(variation.pick_passage(tune, seconds, rng), rng, manner)
+    return replace(variation.as_tracked(hum, rng), alternative=None)
 
 
 def _played(tune: Notes, seconds: float, rng: Generator) -> Melody:
