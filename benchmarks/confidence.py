@@ -17,6 +17,7 @@ from humdex.parallel import map_in_threads
 
 HUM_SECONDS = 8
 OTHER_FILES = 1500
+IN_LAKH = ("falling", "everlong", "takeonme")  # songs of `pop`
 
 
 def run(data: Path) -> Iterator[Row]:
@@ -78,9 +79,14 @@ def strangers(data: Path) -> Iterator[Row]:
     with Library(cache_folder() / "five") as library:
         library.add(sorted(data.glob("essen/*.mid"))[:5])
         yield from _strangers(library, sounds, records)
-    for name in ("recordings", "jang", "clips-lakh"):
+    for name in ("recordings", "jang"):
         with Task.read(data / "tasks" / name).open_library() as library:
             yield from _strangers(library, sounds, records)
+    covers = {
+        row.path.resolve() for row in Task.read(data / "tasks/pop").songs if row.song in IN_LAKH
+    }
+    with Task.read(data / "tasks/clips-lakh").open_library() as library:
+        yield from _strangers(library, sounds, {k: records[k] for k in records.keys() - covers})
 
 
 def _strangers(library: Library, sounds: list, by_path: dict) -> Iterator[Row]:

@@ -1,7 +1,8 @@
 """The one training loop, and networks to and from ONNX."""
 
+import copy
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -78,6 +79,13 @@ def train(
             progress()
             network.train()
     network.eval()
+
+
+def averaged(networks: Sequence[nn.Module]) -> nn.Module:
+    """The mean of their weights, a "model soup". They must have been tuned from one network."""
+    mean, states = copy.deepcopy(networks[0]), [network.state_dict() for network in networks]
+    mean.load_state_dict({key: sum(s[key] for s in states) / len(states) for key in states[0]})
+    return mean
 
 
 def export(

@@ -1,8 +1,8 @@
 """python -m training.matcher DATA: train the two encoders, the reranker and the calibration.
 
-Each is first trained on simulated hums, and then tuned on real ones: on all of them for the shipped
-weights, and once for each pair of folds without them. The song encoder hears no real hum, so that
-one library serves every fold.
+Each is first trained on simulated hums, and then tuned on real ones: on all of them, and once for
+each pair of folds without them. The shipped reranker is the mean of those ten. The song encoder
+hears no real hum, so that one library serves every fold.
 """
 
 import copy
@@ -24,7 +24,7 @@ from humdex.methods.hum.embedding import QUERY_ENCODER, SONG_ENCODER
 from humdex.methods.hum.rerank import RERANKER
 from humdex.networks import load_network
 from humdex.pitch import mix, voice
-from training import command, corpus, sounds
+from training import command, corpus, loop, sounds
 from training.calibration import fit_calibration
 from training.checkpoints import Run
 from training.corpus import Hum, Song
@@ -118,13 +118,16 @@ class Training:
         pretrained = stage(
             "pretrained", lambda: fit(reranker.Reranker(), simulated, epochs=EPOCHS, rate=0.01)
         )
+        tuned = {}
         for held_out in self.folds:
-            # The folds' networks only measure, and are given less time.
             every, epochs = (3, 2) if held_out == ALL else (7, 1)
             examples, network = real + simulated[::every], copy.deepcopy(pretrained)
             tune = partial(fit, network, examples, epochs=epochs, rate=0.004, held_out=held_out)
-            tuned = stage("reranker{}{}".format(*held_out), tune)
-            reranker.export(tuned, self.path(RERANKER, held_out))
+            tuned[held_out] = stage("reranker{}{}".format(*held_out), tune)
+        # One network's quirks show on music unlike its examples, and the mean of all has fewer.
+        tuned[ALL] = loop.averaged(list(tuned.values()))
+        for held_out, network in tuned.items():
+            reranker.export(network, self.path(RERANKER, held_out))
 
     def calibrate(self) -> None:
         networks = self.path(QUERY_ENCODER), self.path(RERANKER)
@@ -157,7 +160,7 @@ class Training:
 
 def main() -> None:
     parser = command.parser(__doc__)
-    parser.add_argument("--no-folds", action="store_true", help="train only the shipped weights")
+    parser.add_argument("--no-folds", action="store_true", help="tune only on all real hums")
     training = Training(parser.parse_args())
     training.train_encoders()
     training.train_reranker()

@@ -18,7 +18,7 @@ FEW = 3  # windows, in a memo
 CHANCE = -10.0  # the log-odds from which a further excerpt supports a piece
 CARRIES_ON = -4.0  # and from which it widens the passage
 SUPPORT = 3.0  # the weight of the root of all support, as a chance likeness repeats with the verses
-WEIGHTS = (0.96, -4.27, 5.03)
+WEIGHTS = (0.9, -4.64, 5.46)
 """Of `evidence`. `python -m training.resemblance` fits them."""
 
 

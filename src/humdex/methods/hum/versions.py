@@ -14,7 +14,7 @@ from humdex.methods.hum.hits import Excerpt, Hits, find_hits
 from humdex.methods.hum.resemblance import search_widely, spread_excerpts, weigh
 from humdex.methods.hum.search import Search
 
-VERSION = 1  # rises with any change to the links that are found, here or in `resemblance`
+VERSION = 2  # rises with any change to the links that are found, here or in `resemblance`
 LARGE = 1_000_000  # codes: 2,500 pop songs
 EXCERPTS = 12
 GLANCED = 5
