@@ -187,9 +187,10 @@ def test_timeline_as_a_command(library, music, tmp_path):
     assert "title" not in gap.tags
     assert picture.read_bytes().startswith(b"\x89PNG")
     run("timeline", session, "--cue", session, code=2)
-    cue.write_text("the album's own")
+    run("timeline", session, "--cue", cue)
+    cue.write_bytes(edited := cue.read_bytes().replace(b"tune001", b"The Butterfly"))
     run("timeline", session, "--cue", cue, code=2)
-    assert cue.read_text() == "the album's own"
+    assert cue.read_bytes() == edited
 
 
 def test_a_search_knows_where_in_the_query_and_whether_it_holds_several(covers, music):

@@ -49,6 +49,7 @@ def timeline(
       humdex timeline session.mp3 --cue session.cue --plot session.png
     """
     from humdex.cli.plots import check_picture_name, plot_timeline
+    from humdex.formats.provenance import is_written_cue_sheet, signed_cue_sheet
     from humdex.library.paths import as_path, real_path
     from humdex.library.similar import find_timeline
     from humdex.pitch import QUERY_EXTRACTOR
@@ -58,7 +59,8 @@ def timeline(
     if cue:
         if Path(cue).suffix.lower() != ".cue":  # a slip must not overwrite a recording
             raise UsageError(f"cannot write a cue sheet to {cue}: use .cue")
-        arguments.check_new(Path(cue))  # it may be an album's own
+        if not is_written_cue_sheet(Path(cue)):  # it may be an album's own, or corrected by hand
+            arguments.check_new(Path(cue))
     library = arguments.open_library(folder)
     with naming(file), progress_bar("Listening") as advance:
         extractor = extractor or QUERY_EXTRACTOR
@@ -76,7 +78,7 @@ def timeline(
             name = os.path.relpath(recording, real_path(Path(cue).parent))
         except ValueError:  # on another drive
             name = str(recording)
-        Path(cue).write_text(found.cue_sheet(name), encoding="utf-8")
+        Path(cue).write_bytes(signed_cue_sheet(found.cue_sheet(name).encode()))
     if plot:
         plot_timeline(found, Path(file).name, Path(plot))
 

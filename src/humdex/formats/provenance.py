@@ -1,9 +1,10 @@
 """Whether humdex wrote a file, and so may replace it.
 
-A mark in the file would outlast the user's edits. So the test is that the file is, to the byte,
-what humdex writes for the melody in it.
+A plain mark in the file would outlast the user's edits. So the test is that the file is, to the
+byte, what humdex writes for its content.
 """
 
+import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,6 +28,19 @@ def is_written_melody(path: Path) -> bool:
     with TemporaryDirectory() as folder:
         formats.write_melody(_only_part(path), again := Path(folder, "again.mid"))
         return again.read_bytes() == data
+
+
+def signed_cue_sheet(text: bytes) -> bytes:
+    """Under a remark with its checksum."""
+    return b'REM COMMENT "humdex %08x"\n' % zlib.crc32(text) + text
+
+
+def is_written_cue_sheet(path: Path) -> bool:
+    """As `signed_cue_sheet` gave it, or empty."""
+    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+        return False
+    data = path.read_bytes()
+    return not data or signed_cue_sheet(data.partition(b"\n")[2]) == data
 
 
 def _is_written_track(data: bytes) -> bool:

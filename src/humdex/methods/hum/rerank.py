@@ -99,8 +99,8 @@ def describe(
 def _describe_query(window: Window) -> Floats:
     """What the query lacks is zero."""
     query = window.frames
-    heard = np.isfinite(query.loudness)
-    loudness = np.where(heard, query.loudness.clip(-30, 10) / 10, 0)
+    has_level = np.isfinite(query.loudness)
+    loudness = np.where(has_level, query.loudness.clip(-30, 10) / 10, 0)
     step = np.diff(query.pitch, prepend=query.pitch[0])
     features = np.empty((len(query), QUERY_FEATURES), dtype=np.float32)
     columns = (
@@ -109,7 +109,7 @@ def _describe_query(window: Window) -> Floats:
         step.clip(-3, 3) / 1.5,
         np.minimum(abs(step), 0.5) * 3,
         ((query.pitch - query.pitch.mean()) / 4).clip(-2, 2),
-        heard,
+        has_level,
         loudness,
         np.diff(loudness, prepend=loudness[0]).clip(-1.5, 1.5) * 2,
         query.voicing.min() > 0.9,  # with no rests at all, its rhythm may have been lost with them

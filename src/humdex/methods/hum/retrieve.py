@@ -94,10 +94,10 @@ def retrieve(
     table = LookupTable.of(columns, encoder)
     size = count_codes(corpus)
     count = round(share * settings.segments * max(size / SMALL_CODES, 1) ** settings.growth)
-    heard = len(table.gain) * embedding.ROW
+    covered = len(table.gain) * embedding.ROW
     # The chunks in which a match from a line's start would end, and what it earns there.
     reward = round(settings.overcounting * start_log_odds * table.unit)
-    opening = int(heard / SLOWEST / CHUNK_COLUMNS), int(heard * 1.4 / CHUNK_COLUMNS) + 1, reward
+    opening = int(covered / SLOWEST / CHUNK_COLUMNS), int(covered * 1.4 / CHUNK_COLUMNS) + 1, reward
 
     lines = np.arange(len(codes))
     if earlier is not None and (part := share * settings.codes_reread / size) < 1:
@@ -106,8 +106,8 @@ def retrieve(
     runs = map_lines(partial(_best_in_run, table, opening, settings.per_line, count), codes)
     best = np.full(len(corpus["codes"]), -np.inf, dtype=np.float32)
     best[lines] = table.nats(np.concatenate([by_line for by_line, _ in runs]))
-    before = MARGIN + round(SLOWEST * heard)
-    after = CHUNK_COLUMNS + MARGIN + round(SLOWEST * max(columns.shape[1] - heard, 0))
+    before = MARGIN + round(SLOWEST * covered)
+    after = CHUNK_COLUMNS + MARGIN + round(SLOWEST * max(columns.shape[1] - covered, 0))
     if size * embedding.STEP <= count * (before + after):
         return Segments.whole(corpus, best), best
     firsts = np.cumsum([0, *(len(by_line) for by_line, _ in runs)])
