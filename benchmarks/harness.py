@@ -1,11 +1,20 @@
 """What the sections share: a row of results, and timers."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+
+# A child's peak memory starts from its parent's, so a small process has to be the parent.
+_LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+print(os.waitstatus_to_exitcode(status), wall, cpu, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -55,15 +64,10 @@ def run_python(
 ) -> Usage:
     """Run the interpreter to its end, and fail if it does. Needs a Unix."""
     command = [sys.executable, *map(str, arguments)]
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=env
-    ) as process:
-        assert process.stderr
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    wall = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) not in exit_codes:
-        raise RuntimeError(f"{' '.join(command)} failed:\n{messages.decode(errors='replace')}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Usage(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *command], capture_output=True, env=env, check=True
+    )
+    code, wall, cpu, peak = map(float, done.stdout.split())
+    if code not in exit_codes:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr.decode(errors='replace')}")
+    return Usage(wall, cpu, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
