@@ -20,9 +20,8 @@ _MOST_BYTES = 1 << 26  # a day of pitch
 
 def is_written_melody(path: Path) -> bool:
     """As `write_melody` leaves one."""
-    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+    if (data := _content(path)) is None:
         return False
-    data = path.read_bytes()
     if path.suffix.lower() == ".f0":
         return _is_written_track(data)
     with TemporaryDirectory() as folder:
@@ -37,10 +36,14 @@ def signed_cue_sheet(text: bytes) -> bytes:
 
 def is_written_cue_sheet(path: Path) -> bool:
     """As `signed_cue_sheet` gave it, or empty."""
-    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+    if (data := _content(path)) is None:
         return False
-    data = path.read_bytes()
     return not data or signed_cue_sheet(data.partition(b"\n")[2]) == data
+
+
+def _content(path: Path) -> bytes | None:
+    """None unless humdex could have written so much."""
+    return path.read_bytes() if path.is_file() and path.stat().st_size <= _MOST_BYTES else None
 
 
 def _is_written_track(data: bytes) -> bool:

@@ -11,7 +11,7 @@ from humdex.library.filters import Filter, Where
 from humdex.library.records import Tune
 from humdex.library.search.query import Query
 from humdex.methods import DEFAULT_METHOD, Method
-from humdex.pitch import QUERY_EXTRACTOR, get_extractor
+from humdex.pitch import QUERY_EXTRACTOR
 
 if TYPE_CHECKING:
     from humdex.library.search.streaming import Stream
@@ -74,8 +74,7 @@ class Library(Adding, Browsing):
 
         require("rate", rate, Real)
         require("longest", longest, Real)
-        get_extractor(extractor)
-        request = self.searcher.checked(top, method, from_start, Filter.of(where, words))
+        request = self.searcher.checked(top, method, from_start, Filter.of(where, words), extractor)
         conditions = [f"{field}={text}" for field, text in request.wanted.where]
         options = {"where": conditions, "words": words, "from_start": from_start}
         return Stream(

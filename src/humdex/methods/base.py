@@ -52,6 +52,11 @@ Corpus = Mapping[str, Packed]
 """One or more encoded lines, under the names that `Method.encode` gave their arrays."""
 
 
+def is_built_in(method: "Method") -> bool:
+    """What others' methods give is never kept: their code may change under the same name."""
+    return type(method).__module__.startswith("humdex.")
+
+
 def pack(lines: Sequence[Encoded]) -> Corpus:
     """A corpus in memory."""
     return {name: Packed.of([line[name] for line in lines]) for name in lines[0]}

@@ -57,11 +57,8 @@ def _abc_text(library: Library, tune: Tune) -> str | None:
         ):
             preface, tunes = split_tunes(without_markup(file.text(MAX_SCORE_BYTES)))
             text = tunes[(tune.number or 1) - 1]
-            now, added = (
-                read_melody(f"{preface}{text}".encode(), name="a.abc"),
-                library.lines(tune.id),
-            )
-            if not np.array_equal(_pitches(now), _pitches(added[0])):
+            now = read_melody(f"{preface}{text}".encode(), name="a.abc")
+            if not np.array_equal(_pitches(now), _pitches(library.lines(tune.id)[0])):
                 return None
             first, *rest = text.strip().split("\n")
             own = {line[:2] for line in rest}

@@ -21,6 +21,7 @@ from humdex.library import Library, Tune
 from humdex.library.paths import split_tune_id
 from humdex.melody import Melody
 from humdex.methods import Method
+from humdex.methods.base import is_built_in
 from humdex.methods.papers.chance import RandomRanking, rank_chances
 from humdex.parallel import map_in_threads
 from humdex.pitch import get_extractor, is_registered
@@ -123,8 +124,7 @@ class Grid:
             causes = self._cached(form, lambda: np.array(list(self._causes(form, queries))))
             self.problems += causes.tolist()
         work = partial(self._rank_all, method, form, queries)
-        is_ours = type(method).__module__.startswith("humdex.")
-        standings = self._cached(form, work, method) if is_ours else work()
+        standings = self._cached(form, work, method) if is_built_in(method) else work()
         views = VIEWS if self.has_covers else VIEWS[:1]
         return [Outcome(method, form, *view, standings[:, k]) for k, view in enumerate(views)]
 

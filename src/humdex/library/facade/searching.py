@@ -14,7 +14,7 @@ from humdex.library.search.ranking import Ranking
 from humdex.library.search.results import Result
 from humdex.melody import Melody
 from humdex.methods import DEFAULT_METHOD, Method, as_method
-from humdex.pitch import QUERY_EXTRACTOR, get_extractor
+from humdex.pitch import QUERY_EXTRACTOR
 
 
 class Searching(Core):
@@ -60,8 +60,7 @@ class Searching(Core):
             >>> [match.title for match in library.search("hum.wav", words="night")]
             ['Silent Night']
         """
-        get_extractor(extractor)
-        request = self.searcher.checked(top, method, from_start, Filter.of(where, words))
+        request = self.searcher.checked(top, method, from_start, Filter.of(where, words), extractor)
         source: Any = query if rate is None else (query, rate)
         return self.searcher.search(source, extractor, request)
 
@@ -98,8 +97,7 @@ class Searching(Core):
         if isinstance(queries, str | bytes | os.PathLike) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries; for one, use search")
         require_count("threads", threads or 0, least=0)
-        get_extractor(extractor)
-        request = self.searcher.checked(top, method, from_start, Filter.of(where, words))
+        request = self.searcher.checked(top, method, from_start, Filter.of(where, words), extractor)
         sources: list[Any] = [query if rate is None else (query, rate) for query in queries]
         return self.searcher.search_many(sources, extractor, request, threads)
 

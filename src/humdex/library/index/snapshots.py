@@ -7,6 +7,7 @@ from humdex.library.index.stored import Snapshot, in_memory, on_disk
 from humdex.library.store import catalogue
 from humdex.library.store.database import Database
 from humdex.methods import Method
+from humdex.methods.base import is_built_in
 
 if TYPE_CHECKING:
     from humdex.library.cluster import Cluster
@@ -27,7 +28,7 @@ class Snapshots:
 
     def current(self, method: Method, workers: int | None = 0) -> Snapshot:
         """The library as it is now. `workers` are the processes that may encode new lines."""
-        key = (None if _is_ours(method) else type(method), method.encoding)
+        key = (None if is_built_in(method) else type(method), method.encoding)
         with self._lock:
             with self._database.reading() as db:
                 revision = catalogue.revision(db)
@@ -38,7 +39,7 @@ class Snapshots:
             return snapshot
 
     def _open(self, method: Method, revision: int, workers: int | None) -> Snapshot:
-        if not _is_ours(method):
+        if not is_built_in(method):
             return in_memory(self._database, method)
         snapshot = on_disk(self._database, method, revision, workers)
         if self._cluster is None:
@@ -46,8 +47,3 @@ class Snapshots:
         from humdex.library.cluster import spread
 
         return spread(self._cluster, snapshot, method.encoding)
-
-
-def _is_ours(method: Method) -> bool:
-    """Others' lines are neither stored nor shared: their code may differ under one encoding."""
-    return type(method).__module__.startswith("humdex.")

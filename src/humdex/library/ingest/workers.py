@@ -52,7 +52,7 @@ def run_jobs(jobs: Sequence[Job], *, workers: int | None = None) -> Generator[Do
     """Batches of results as they finish. With no workers, the work is done in this process."""
     if not jobs:
         return
-    if _is_quick(jobs):
+    if workers != 0 and _is_quick(jobs):
         workers = 0
     workers = count_cores() if workers is None else workers
     workers = workers and _affordable(workers)

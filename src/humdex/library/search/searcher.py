@@ -20,6 +20,7 @@ from humdex.library.store import catalogue, texts
 from humdex.library.store.database import Database
 from humdex.melody import Melody
 from humdex.methods import Method, as_method
+from humdex.pitch import QUERY_EXTRACTOR, get_extractor
 
 FILTERS_KEPT = 4  # a batch, or a hum that is streamed, asks with the same one many times
 
@@ -43,8 +44,16 @@ class Searcher:
     def clear(self) -> None:
         self._narrowed.cache_clear()
 
-    def checked(self, top: int, method: str | Method, from_start: bool, wanted: Filter) -> Request:
+    def checked(
+        self,
+        top: int,
+        method: str | Method,
+        from_start: bool,
+        wanted: Filter,
+        extractor: str = QUERY_EXTRACTOR,
+    ) -> Request:
         """What is wrong with a call is raised before any work, and is not laid on a query."""
+        get_extractor(extractor)
         require_count("top", top)
         if wanted:
             with self._database.reading(listed=True) as db:
