@@ -64,9 +64,14 @@ def _time_verbs(data: Path, folder: Path, listing: Path, release: dict | None) -
     times["add one more song"] = seconds("add", new)
     times["confirm"] = seconds("confirm", short, new)
     times["remove"] = seconds("remove", new)
-    if not release:
-        with tempfile.TemporaryDirectory() as scratch:
-            times["backup"] = seconds("backup", Path(scratch, "copy.db"))
+    with tempfile.TemporaryDirectory() as scratch:
+        melody = ("-m", "humdex", "melody", short, "-o", Path(scratch, "hum.f0"))
+        times["melody, 8 s WAV"] = run_python(*melody, env=release).wall
+        if not release:
+            times["backup"] = seconds("backup", backup := Path(scratch, "copy.db"))
+            backup.rename(backup.with_name("library.db"))
+            relocate = ("-m", "humdex", "relocate", folder.anchor, folder.anchor)
+            times["relocate all files"] = run_python(*relocate, "--library", scratch).wall
     return times
 
 
@@ -93,9 +98,14 @@ def _time_routes(data: Path, folder: Path, _: Path, release: dict | None) -> Tim
                 ask("GET", f"tunes/{match['tune']}{path}")
             if not release:
                 ask("POST", "timeline", "48 s pitch track", files=long)
+                ask("POST", "similar", "48 s pitch track", files=long)
+                ask("GET", f"tunes/{match['tune']}/wav", headers={"Range": "bytes=0-99999"})
         hum = ask("POST", "confirmations", files=short, data={"song": match["song"]}).json()
         ask("DELETE", f"confirmations/{hum['tune']}")
         ask("POST", "songs", files=new)
         added = client.post("/api/search", files=new).json()["matches"][0]
+        if not release:
+            client.delete(f"/api/songs/{added['tune']}?undoable=true").raise_for_status()
+            ask("POST", f"trash/{ask('GET', 'trash').json()['removals'][0]['id']}/restore")
         ask("DELETE", f"songs/{added['tune']}")
     return times
